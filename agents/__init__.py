@@ -1,0 +1,1 @@
+"""Learners, training runs, saved agents and classical drivers."""

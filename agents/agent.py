@@ -1,0 +1,138 @@
+"""A trained agent: what is saved, and the driver that it makes."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from agents.perceptron import Architecture, Perceptron, aligned_copy, softmax
+from agents.tensors import load_tensors, save_tensors
+from assets import ASSETS
+from simulator.driver import Driver
+from simulator.encoders import Observation, PooledEncoder
+from simulator.errors import UserError, blame, suggest
+from simulator.files import write_atomically
+from simulator.readings import Readings
+from simulator.robot import Robot
+from simulator.settings import Settings, check_version, convert, read_toml, to_toml
+
+CARD, WEIGHTS = "agent.toml", "weights.safetensors"
+
+
+class Card(Settings, frozen=True, kw_only=True):
+    """The part of an agent that training does not change."""
+
+    version: Literal[1] = 1
+    algorithm: str
+    robot: Robot
+    observation: Observation
+    network: Architecture
+
+
+@dataclass(frozen=True, eq=False)
+class Agent:
+    """Immutable, so threads may share it.
+
+    Attributes:
+        parameters: the network's flat vector, from `aligned_copy`.
+        temperature: divides the network's outputs to make probabilities.
+        record: how it was trained and how it did in validation.
+    """
+
+    card: Card
+    parameters: np.ndarray
+    temperature: float = 1.0
+    record: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        """Everything that changes during a run is in the weights' file, so a kill cannot leave a mixture."""
+        layers = {f"layer{i}": layer for i, layer in enumerate(self.card.network.layers(self.parameters))}
+        save_tensors(folder / WEIGHTS, layers, {"temperature": self.temperature, "record": self.record})
+        write_atomically(folder / CARD, to_toml(self.card))
+
+
+def agents_in(folder: Path) -> dict[str, Path]:
+    return {card.parent.name: card.parent for card in sorted(folder.glob(f"*/{CARD}"))}
+
+
+def bundled_agents() -> dict[str, Path]:
+    return agents_in(ASSETS / "agents")
+
+
+def load_agent(source: str | Path) -> Agent:
+    """A bundled agent by name, or an agent's folder."""
+    folder = bundled_agents().get(source.lower()) if isinstance(source, str) else None
+    folder = folder or Path(source).expanduser()
+    if folder.name in (CARD, WEIGHTS):
+        folder = folder.parent
+    if not folder.is_dir():
+        raise UserError(f"no agent or folder named '{source}'. {suggest(str(source), bundled_agents())}")
+    if not (folder / CARD).exists():
+        raise UserError(f"{folder}: there is no {CARD} here. Name a folder that `train` wrote.")
+    with blame(folder / CARD):
+        table = read_toml(folder / CARD)
+        check_version(table, 1)
+        card = convert(table, Card)
+        if (card.network.inputs, card.network.actions) != (card.observation.size(card.robot), len(card.robot.actions)):
+            raise UserError("the network does not fit the observation and the actions. Restore the file.")
+    tensors, notes = load_tensors(folder / WEIGHTS)
+    if {name: tensor.shape for name, tensor in tensors.items()} != {f"layer{i}": s for i, s in enumerate(card.network.shapes)}:
+        raise UserError(f"{folder / WEIGHTS}: these weights are not those of the network in {CARD}. Restore both files.")
+    parameters = aligned_copy([tensors[f"layer{i}"] for i in range(len(tensors))])
+    return Agent(card, parameters, notes["temperature"], notes["record"])
+
+
+def misfit(trained: Robot, given: Robot) -> str | None:
+    """Why an agent trained on one robot cannot soundly drive another, if it cannot.
+
+    Sectors are pooled by angle and ranges are capped, so any lidar that sees at least as much will do.
+    """
+    if given.actions != trained.actions:
+        return "their actions differ"
+    if given.control_rate != trained.control_rate:
+        return f"it decides {trained.control_rate:g} times a second, not {given.control_rate:g}"
+    if given.radius > 1.25 * trained.radius:
+        return f"it knows the gaps that a radius of {trained.radius:g} m fits, not {given.radius:g} m"
+    if given.lidar.field_of_view < trained.lidar.field_of_view:
+        return f"it needs a lidar that covers {trained.lidar.field_of_view:g}°, not {given.lidar.field_of_view:g}°"
+    if given.lidar.max_range < min(trained.lidar.max_range, 8.0):  # farther returns barely change the observation
+        return f"it needs a lidar that reaches {min(trained.lidar.max_range, 8.0):g} m, not {given.lidar.max_range:g} m"
+    return None
+
+
+class AgentDriver(Driver):
+    """Drives with an agent's encoder and network.
+
+    Attributes:
+        preferences: (N, actions) the network's latest outputs.
+    """
+
+    def __init__(self, agent: Agent, name: str) -> None:
+        self.agent, self.name = agent, name
+        self._parameters = aligned_copy([agent.parameters])
+
+    @property
+    def robot(self) -> Robot:
+        return self.agent.card.robot
+
+    def adopt(self, agent: Agent) -> None:
+        """Take later weights of the same run, keeping the episode's memory."""
+        self.agent, self._parameters[:] = agent, agent.parameters
+
+    def start(self, robot: Robot, count: int) -> None:
+        card = self.agent.card
+        if reason := misfit(card.robot, robot):
+            raise UserError(
+                f"'{self.name}' was trained on {card.robot.name} and cannot drive {robot.name}: {reason}. "
+                "Train an agent on this robot."
+            )
+        self._encoder = PooledEncoder(card.observation, robot, count, card.robot.lidar)
+        self._network = Perceptron(card.network, self._parameters, count)
+        self.preferences = self._network.outputs[:, : len(robot.actions)]
+
+    def decide(self, readings: Readings) -> np.ndarray:
+        probabilities = np.empty(readings.allowed.shape, np.float32)
+        outputs = self._network(self._encoder.encode(readings), readings.active)
+        softmax(outputs, readings.allowed, self.agent.temperature, probabilities)
+        return probabilities

@@ -1,0 +1,61 @@
+"""Deep Q-learning (Mnih et al., 2015): double (van Hasselt et al., 2016), dueling (Wang et al., 2016), n-step."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from agents.learner import Learner, TaskMaker, entropy_of
+from agents.network import FORBIDDEN, Network
+from agents.optimisers import Adam, clip_norm
+from agents.perceptron import Perceptron
+from agents.replay import Replay
+from agents.settings import DQNSettings
+
+
+def action_values(advantages: Tensor, values: Tensor, actions: Tensor) -> Tensor:
+    """(B,) Q of the given actions, from a dueling head's (B, actions) advantages and (B,) values."""
+    return values + advantages.gather(1, actions[:, None])[:, 0] - advantages.mean(dim=1)
+
+
+def double_value(online: Network, target: Network, observations: Tensor, allowed: Tensor) -> Tensor:
+    """(B,) what the target network thinks of the allowed action that the online network prefers."""
+    with torch.no_grad():
+        best = online(observations)[0].masked_fill(~allowed, FORBIDDEN).argmax(dim=1)
+        return action_values(*target(observations), best)
+
+
+class DQN(Learner):
+    """A few epsilon-greedy steps of every robot, then one gradient step on a replayed batch."""
+
+    def __init__(self, settings: DQNSettings, make_task: TaskMaker, seed: int) -> None:
+        super().__init__(settings, make_task(settings.robots, True), "shared", seed)
+        self.settings = settings
+        self.target = Network(self.network.architecture, self.generator)
+        self.actor = Perceptron(self.network.architecture, self.network.array, settings.robots)
+        self.replay = Replay(self.task, settings.replay, settings.lookahead, settings.discount)
+        self.optimiser = Adam(self.network.flat)
+        self.state |= self.optimiser.state | {"target": self.target.flat}
+
+    def update(self, progress: float) -> dict[str, float]:
+        settings = self.settings
+        epsilon = max(1 - progress / settings.exploration, settings.final_epsilon)
+        tried = np.array([self._act(epsilon) for _ in range(settings.rollout)])
+        sample = self.replay.sample(settings.batch, self.rng)
+        if sample is None:
+            return {}
+        if self.state["count"] % settings.target_every == 0:
+            self.target.flat.copy_(self.network.flat)
+        observations, actions, returns, following, allowed, weights = map(torch.from_numpy, sample)
+        targets = returns + weights * double_value(self.network, self.target, following, allowed)
+        loss = torch.nn.functional.smooth_l1_loss(action_values(*self.network(observations), actions), targets)
+        self.optimiser.step(clip_norm(self.network.gradient(loss), settings.max_gradient_norm), self.rate(progress))
+        return {"loss": loss.item(), "entropy": entropy_of(tried)}
+
+    def _act(self, epsilon: float) -> np.ndarray:
+        allowed = self.task.allowed
+        greedy = self.rng.random(len(allowed)) >= epsilon
+        preferences = self.actor(self.task.observations, greedy)[:, :-1]
+        preferences[~greedy] = self.rng.random((len(allowed) - np.count_nonzero(greedy), allowed.shape[1]))
+        actions: np.ndarray = np.where(allowed, preferences, -np.inf).argmax(axis=1)
+        self.replay.step(actions)
+        return actions

@@ -1,0 +1,170 @@
+"""Runs a network without PyTorch.
+
+Drivers use this, so the window drives before PyTorch has loaded, and a robot's result is the
+same bit for bit whatever the batch size. A network is one flat float32 vector: for each layer in
+turn an (inputs + 1, outputs) matrix, whose last row is the bias.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from agents.settings import Activation, Critic, Widths
+from simulator.kernels.jit import helper, kernel
+from simulator.kernels.lanes import WIDTH, Lanes, aligned_zeros, load, maximum, minimum, padded, store
+from simulator.settings import Settings
+
+_LINEAR, _RELU, _TANH = 0, 1, 2
+
+
+class Architecture(Settings, frozen=True, kw_only=True):
+    """A shared critic is the last output of the actor's stack; a separate one is a stack of its own."""
+
+    inputs: int
+    actions: int
+    hidden: Widths
+    activation: Activation
+    critic: Critic
+
+    @property
+    def stacks(self) -> list[tuple[int, ...]]:
+        """The widths of each stack of layers, the actor's first."""
+        heads = {"shared": [self.actions + 1], "separate": [self.actions, 1], "none": [self.actions]}[self.critic]
+        return [(self.inputs, *self.hidden, head) for head in heads]
+
+    @property
+    def shapes(self) -> list[tuple[int, int]]:
+        """Every layer's matrix, in the order of the flat vector."""
+        return [(inputs + 1, outputs) for widths in self.stacks for inputs, outputs in pairwise(widths)]
+
+    @property
+    def size(self) -> int:
+        return sum(map(math.prod, self.shapes))
+
+    def layers(self, parameters: np.ndarray) -> list[np.ndarray]:
+        """Views of each layer's matrix."""
+        parts = np.split(parameters, np.cumsum([math.prod(shape) for shape in self.shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+
+
+def aligned_copy(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """The flat vector of some layers, in memory that the kernel may read."""
+    return np.concatenate([part.ravel() for part in parts], out=aligned_zeros(sum(part.size for part in parts)))
+
+
+class Perceptron:
+    """One stack of an architecture, for `count` robots.
+
+    Args:
+        parameters: (size,) or, for a population, (members, size), from `aligned_zeros`. It is read
+            at every call, not copied. Each member drives an equal run of the robots.
+    """
+
+    def __init__(self, architecture: Architecture, parameters: np.ndarray, count: int, stack: int = 0) -> None:
+        widths = architecture.stacks[stack]
+        offset = sum(map(math.prod, architecture.shapes[: stack * (len(widths) - 1)]))
+        self.outputs = np.zeros((count, widths[-1]), np.float32)
+        self._arguments = (
+            parameters.reshape(-1, architecture.size),
+            offset,
+            np.array(widths, np.int64),
+            _RELU if architecture.activation == "relu" else _TANH,
+            aligned_zeros(2, 4, padded(max(widths[1:])) + WIDTH),
+            self.outputs,
+        )
+        self._everyone = np.ones(count, bool)
+
+    def __call__(self, observations: np.ndarray, active: np.ndarray | None = None) -> np.ndarray:
+        """(N, outputs) for (N, inputs), overwritten by the next call. Rows that are not `active` may be stale."""
+        _forward(observations, self._everyone if active is None else np.ascontiguousarray(active), *self._arguments)
+        return self.outputs
+
+
+@helper
+def _activate(x: Lanes, activation: int) -> Lanes:
+    if activation == _RELU:
+        return maximum(x, 0)
+    if activation == _TANH:  # a Padé approximant at x / 8, doubled three times
+        t = minimum(maximum(x, -9), 9) * 0.125
+        s = t * t
+        t = t * (945 + s * (105 + s)) / (945 + s * (420 + 15 * s))
+        for _ in range(3):
+            t = 2 * t / (1 + t * t)
+        return t
+    return x
+
+
+@helper
+def _layer(
+    source: np.ndarray, rows: tuple[int, int, int, int], weights: np.ndarray, at: int, inputs: int, outputs: int,
+    activation: int, target: np.ndarray,
+) -> None:  # fmt: skip
+    """Four rows by 32 outputs at a time: eight sums in flight keep the multipliers busy."""
+    a, b, c, d = np.uint64(rows[0]), np.uint64(rows[1]), np.uint64(rows[2]), np.uint64(rows[3])
+    for column in range(0, outputs, 2 * WIDTH):
+        a0 = b0 = c0 = d0 = load(weights, at + inputs * outputs + column)
+        a1 = b1 = c1 = d1 = load(weights, at + inputs * outputs + column + WIDTH)
+        for i in range(inputs):
+            w0, w1 = load(weights, at + i * outputs + column), load(weights, at + i * outputs + column + WIDTH)
+            j = np.uint64(i)
+            a0, a1 = a0 + w0 * source[a, j], a1 + w1 * source[a, j]
+            b0, b1 = b0 + w0 * source[b, j], b1 + w1 * source[b, j]
+            c0, c1 = c0 + w0 * source[c, j], c1 + w1 * source[c, j]
+            d0, d1 = d0 + w0 * source[d, j], d1 + w1 * source[d, j]
+        for i, sums in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+            store(target, i // 2 * target.shape[1] + column + i % 2 * WIDTH, _activate(sums, activation))
+
+
+@kernel
+def _forward(
+    observations: np.ndarray, active: np.ndarray, parameters: np.ndarray, offset: int, widths: np.ndarray,
+    activation: int, scratch: np.ndarray, outputs: np.ndarray,
+) -> None:  # fmt: skip
+    share, depth = len(outputs) // len(parameters), len(widths) - 1
+    for member in range(len(parameters)):
+        robot, stop = member * share, (member + 1) * share
+        while robot < stop:
+            rows, found = (robot, robot, robot, robot), 0
+            while robot < stop and found < 4:
+                if active[robot]:
+                    rows, found = (robot, rows[0], rows[1], rows[2]), found + 1
+                robot += 1
+            if not found:
+                break
+            at = member * parameters.shape[1] + offset
+            for k in range(depth):
+                source = scratch[(k + 1) % 2] if k else observations
+                kind = activation if k < depth - 1 else _LINEAR
+                _layer(source, (0, 1, 2, 3) if k else rows, parameters, at, widths[k], widths[k + 1], kind, scratch[k % 2])
+                at += (widths[k] + 1) * widths[k + 1]
+            for i in range(found):
+                for j in range(widths[depth]):
+                    outputs[rows[i], j] = scratch[(depth - 1) % 2, i, j]
+
+
+@kernel
+def softmax(preferences: np.ndarray, allowed: np.ndarray, temperature: float, out: np.ndarray) -> None:
+    """(N, actions) probabilities, 0 where not allowed. Extra columns of `preferences` are ignored."""
+    for robot in range(len(out)):
+        top, total = np.float32(-np.inf), np.float32(0)
+        for action in range(out.shape[1]):
+            top = max(top, preferences[robot, action]) if allowed[robot, action] else top
+        for action in range(out.shape[1]):
+            exponent = max((preferences[robot, action] - top) / np.float32(temperature), np.float32(-60))
+            out[robot, action] = math.exp(exponent) if allowed[robot, action] else 0
+            total += out[robot, action]
+        for action in range(out.shape[1]):
+            out[robot, action] /= total
+
+
+@kernel
+def sample(probabilities: np.ndarray, uniforms: np.ndarray, actions: np.ndarray) -> None:
+    """Draw each robot's action. One of probability 0 is never drawn."""
+    for robot in range(len(actions)):
+        left = uniforms[robot]
+        for action in range(probabilities.shape[1]):
+            if probabilities[robot, action] > 0 and left >= 0:
+                actions[robot] = action
+                left -= probabilities[robot, action]

@@ -1,0 +1,182 @@
+"""A training job that can be paused, stopped, saved and resumed while other threads watch it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import filelock
+import msgspec
+
+from agents import storage
+from agents.agent import CARD, Agent, load_agent, misfit
+from agents.monitor import ShownEpisode
+from agents.settings import Plan, make_plan
+from simulator.errors import UserError, blame
+from simulator.robot import load_robot
+
+if TYPE_CHECKING:
+    from agents.trainer import Trainer
+
+State = Literal["starting", "training", "paused", "stopped", "finished", "diverged", "failed"]
+PUBLISH_EVERY = 0.1  # s
+CHECKPOINT_EVERY = 2.0  # s
+SPINS = "The robot only spins or stands near its start. Train longer, or lower the learning rate."
+DIVERGED = "Training diverged: the weights blew up. The last good weights are kept. Lower the learning rate."
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A run at one moment. Nothing in it changes afterwards."""
+
+    state: State
+    share: float = 0.0  # of the budget, from 0 to 1
+    steps: int = 0
+    seconds: float = 0.0
+    curves: tuple[Mapping[str, float], ...] = ()
+    agent: Agent | None = None  # the latest weights while it trains; the best ones afterwards
+    episodes: tuple[ShownEpisode, ...] = ()
+    warning: str = ""
+
+    @property
+    def busy(self) -> bool:
+        return self.state in ("starting", "training", "paused")
+
+    @property
+    def steps_per_second(self) -> float:
+        return self.steps / self.seconds if self.seconds else 0.0
+
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds * (1 - self.share) / self.share if self.share else 0.0
+
+    def latest(self, metric: str) -> float | None:
+        return next((point[metric] for point in reversed(self.curves) if metric in point), None)
+
+
+def plan_from(source: str, algorithm: str | None = None, **changes: Any) -> Plan:
+    """A plan that trains an existing agent further, with its robot, observation and network."""
+    card = load_agent(source).card
+    algorithm = algorithm or card.algorithm
+    plan = make_plan(algorithm, start_from=source, **(changes | {"robot": changes.get("robot") or card.robot}))
+    if reason := misfit(card.robot, load_robot(plan.robot)):
+        raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
+    shape = {name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)}
+    learner = msgspec.structs.replace(plan.learner, **shape)
+    return msgspec.structs.replace(plan, observation=card.observation, **{plan.algorithm: learner})
+
+
+class Run:
+    """`train` does the work. Any other thread may read `snapshot` and call `pause`, `save` or `stop`."""
+
+    def __init__(self, plan: Plan, folder: Path, resuming: bool = False) -> None:
+        """A new run. Its folder must not hold anything yet."""
+        self.plan, self.folder, self._resuming = plan, Path(folder), resuming
+        self.snapshot = Snapshot("starting")
+        self._unpaused, self._stopping, self._saving = threading.Event(), threading.Event(), threading.Event()
+        self._unpaused.set()
+        self._refuse_used_folder()
+
+    @classmethod
+    def reopen(cls, folder: Path, seconds: float | None = None, steps: int | None = None) -> "Run":
+        """The run in `folder`, ready to carry on. A new budget counts from the run's very start."""
+        folder = Path(folder)
+        plan = storage.load_plan(folder)
+        if seconds or steps:
+            plan = msgspec.structs.replace(plan, seconds=0.0 if steps else seconds, steps=steps or 0)
+        run = cls(plan, folder, resuming=True)
+        _, progress = storage.load_checkpoint(folder)
+        run._publish("finished" if progress.share_of(plan) == 1 else "stopped", progress)
+        return run
+
+    def pause(self, paused: bool = True) -> None:
+        (self._unpaused.clear if paused else self._unpaused.set)()
+
+    def save(self) -> None:
+        """Validate and checkpoint after the current update."""
+        self._saving.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def train(self, threads: int = 1, watch: Callable[[Snapshot], None] = lambda snapshot: None) -> Snapshot:
+        """Train until the budget is spent or `stop` is called. `watch` gets each new snapshot."""
+        self.snapshot = replace(self.snapshot, state="starting", warning="")
+        try:
+            self._train(threads, watch)
+        except BaseException as error:
+            self.snapshot = replace(self.snapshot, state="failed", warning=str(error))
+            raise
+        finally:
+            self._stopping.clear()
+            self._unpaused.set()
+        watch(self.snapshot)
+        return self.snapshot
+
+    def _train(self, threads: int, watch: Callable[[Snapshot], None]) -> None:
+        from agents.trainer import DivergedError, Trainer  # PyTorch takes a second to load
+
+        trainer = Trainer(self.plan, self.folder, threads)
+        with self._claim_folder():
+            try:
+                if not (self.folder / CARD).exists():
+                    trainer.latest().save(self.folder)
+                self._loop(trainer, watch)
+                trainer.validate()
+                trainer.checkpoint()
+            except DivergedError:
+                self._publish("diverged", trainer.progress, warning=DIVERGED)
+            else:
+                state: State = "finished" if trainer.share == 1 else "stopped"
+                self._publish(state, trainer.progress, episodes=trainer.task.shown(), warning=SPINS * trainer.spins)
+
+    def _loop(self, trainer: "Trainer", watch: Callable[[Snapshot], None]) -> None:
+        published, saved = 0.0, time.perf_counter()
+        while trainer.share < 1 and not self._stopping.is_set():
+            if training := self._unpaused.wait(0 if self.snapshot.state != "paused" else PUBLISH_EVERY):
+                trainer.update()
+            state: State = "training" if training else "paused"
+            now = time.perf_counter()
+            if asked := self._saving.is_set():
+                self._saving.clear()
+                trainer.validate()
+            if asked or (now > saved + CHECKPOINT_EVERY if training else self.snapshot.state != state):
+                trainer.checkpoint()
+                saved = now
+            if self.snapshot.state != state or asked or (training and now > published + PUBLISH_EVERY):
+                warning = SPINS * (trainer.spins and trainer.share > 0.3)
+                self._publish(state, trainer.progress, agent=trainer.latest(), episodes=trainer.task.shown(), warning=warning)
+                watch(self.snapshot)
+                published = now
+
+    def _publish(self, state: State, progress: storage.Progress, **more: Any) -> None:
+        if "agent" not in more and (self.folder / CARD).exists():
+            more["agent"] = load_agent(self.folder)
+        share = progress.share_of(self.plan)
+        self.snapshot = Snapshot(state, share, progress.steps, progress.seconds, tuple(progress.curves), **more)
+
+    def _refuse_used_folder(self) -> None:
+        with blame(self.folder):
+            if not self._resuming and self.folder.exists() and any(not p.name.startswith(".") for p in self.folder.iterdir()):
+                cure = "Pass --resume to carry on with it, or choose" if (self.folder / storage.PLAN).exists() else "Choose"
+                raise UserError(f"the folder is not empty. {cure} another folder.")
+
+    @contextmanager
+    def _claim_folder(self) -> Iterator[None]:
+        lock = filelock.FileLock(self.folder / storage.LOCK, blocking=False)
+        with blame(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except filelock.Timeout:
+                raise UserError("another QuorumNav is training in this folder. Stop it first.") from None
+        try:
+            self._refuse_used_folder()
+            storage.save_plan(self.folder, self.plan)
+            self._resuming = True
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,166 @@
+"""Each learner's settings, and the plan of a training run. Importing this does not load PyTorch."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from simulator.errors import UserError, blame, suggest
+from simulator.robot import load_robot
+from simulator.scenario import Scenario, read_preset
+from simulator.settings import Settings, check_version, convert, merge, read_toml
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Positive = Annotated[float, Meta(gt=0)]
+Weight = Annotated[float, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=1, le=65_536)]
+Widths = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(max_length=8)]
+Activation = Literal["relu", "tanh"]
+Critic = Literal["shared", "separate", "none"]
+
+
+class LearnerSettings(Settings, frozen=True, kw_only=True):
+    hidden: Widths = (128, 128)
+    activation: Activation = "relu"
+    learning_rate: Positive
+    anneal: bool = True  # lower the rate linearly to 0 over the run
+    episode_steps: Count = 300  # the time limit while training; shorter than the rules', so that no robot stays stuck
+
+
+class GradientSettings(LearnerSettings, frozen=True, kw_only=True):
+    robots: Count = 128
+    rollout: Count = 8  # steps of every robot between updates
+    discount: Share = 0.98
+    max_gradient_norm: Positive = 0.5
+
+
+class ActorCriticSettings(GradientSettings, frozen=True, kw_only=True):
+    critic: Literal["shared", "separate"] = "shared"
+    gae_lambda: Share = 0.9
+    entropy_weight: Weight = 0.01
+    value_weight: Weight = 0.25
+    normalise_advantages: bool = True
+
+
+class A2CSettings(ActorCriticSettings, frozen=True, kw_only=True):
+    learning_rate: Positive = 2e-3
+    optimiser: Literal["adam", "rmsprop"] = "adam"
+
+
+class PPOSettings(ActorCriticSettings, frozen=True, kw_only=True):
+    learning_rate: Positive = 2.5e-3
+    robots: Count = 512
+    rollout: Count = 16
+    epochs: Count = 2
+    minibatches: Count = 8
+    clip_range: Positive = 0.2
+
+
+class ACKTRSettings(ActorCriticSettings, frozen=True, kw_only=True):
+    learning_rate: Positive = 0.25
+    kl_limit: Positive = 0.002
+    damping: Positive = 0.01
+    momentum: Annotated[float, Meta(ge=0, lt=1)] = 0.9
+    statistics_decay: Annotated[float, Meta(ge=0, lt=1)] = 0.95
+    value_fisher_weight: Weight = 1.0
+    statistics_every: Count = 2  # updates between samples of the curvature
+    invert_every: Count = 20  # updates between eigendecompositions
+    block: Count = 256  # wider inputs get a block-diagonal factor
+
+
+class DQNSettings(GradientSettings, frozen=True, kw_only=True):
+    learning_rate: Positive = 1.5e-3
+    rollout: Count = 4
+    max_gradient_norm: Positive = 10.0
+    batch: Count = 512
+    lookahead: Annotated[int, Meta(ge=1, le=64)] = 3  # steps in each return
+    replay: Annotated[int, Meta(ge=100, le=100_000_000)] = 200_000  # transitions
+    target_every: Count = 50  # updates between copies to the target network
+    final_epsilon: Share = 0.03
+    exploration: Annotated[float, Meta(gt=0, le=1)] = 0.15  # share of the run over which epsilon falls from 1
+
+
+class SearchSettings(LearnerSettings, frozen=True, kw_only=True):
+    episode_steps: Count = 120
+    directions: Count = 64  # each is tried both ways
+    episodes: Count = 4  # the same ones for every member of a generation
+    noise: Positive = 0.1
+    initial_scale: Weight = 1.0  # multiplies the starting parameters
+
+
+class NESSettings(SearchSettings, frozen=True, kw_only=True):
+    hidden: Widths = (16,)
+    learning_rate: Positive = 0.03
+    weight_decay: Weight = 0.005
+
+
+class BRSSettings(SearchSettings, frozen=True, kw_only=True):
+    hidden: Widths = ()
+    learning_rate: Positive = 0.1
+
+
+ALGORITHMS = ("a2c", "ppo", "acktr", "dqn", "nes", "brs")
+USUAL_SECONDS = {"a2c": 30.0, "ppo": 20.0, "acktr": 30.0, "dqn": 30.0, "nes": 120.0, "brs": 120.0}
+
+
+class Plan(Scenario, frozen=True, kw_only=True):
+    """Everything that decides a training run. It lasts `steps`, if that is set, or else `seconds`."""
+
+    version: Literal[1] = 1
+    algorithm: Literal["a2c", "ppo", "acktr", "dqn", "nes", "brs"]
+    seed: Annotated[int, Meta(ge=0, le=2**40)] = 0
+    seconds: Weight = 0.0
+    steps: Annotated[int, Meta(ge=0)] = 0
+    start_from: str = ""  # an agent whose weights, robot and observation to begin with
+    unguarded_share: Share = 0.0  # robots that train with the guard off, so that the agent can also drive without it
+    validation_episodes: Count = 256
+    a2c: A2CSettings = A2CSettings()
+    ppo: PPOSettings = PPOSettings()
+    acktr: ACKTRSettings = ACKTRSettings()
+    dqn: DQNSettings = DQNSettings()
+    nes: NESSettings = NESSettings()
+    brs: BRSSettings = BRSSettings()
+
+    @property
+    def learner(self) -> Any:
+        """The chosen algorithm's settings."""
+        return getattr(self, self.algorithm)
+
+
+def make_plan(algorithm: str, preset: str = "default", config: Path | None = None, **changes: Any) -> Plan:
+    """A preset, overlaid with a config file and then with `changes`. Changes that are None are ignored."""
+    if algorithm.lower() not in ALGORITHMS:
+        raise UserError(f"no algorithm named '{algorithm}'. {suggest(algorithm, ALGORITHMS)}")
+    chosen = {"algorithm": algorithm.lower()}
+    table = read_preset(preset)
+    if config:
+        with blame(config):
+            table = _overlay(table, _read_config(Path(config)))
+            convert(table | chosen, Plan)
+    plan = convert(_overlay(table, {key: value for key, value in changes.items() if value is not None}) | chosen, Plan)
+    return msgspec.structs.replace(
+        plan,
+        robot=load_robot(plan.robot),
+        maps=tuple(str(Path(name).resolve()) if Path(name).exists() else name for name in plan.maps),
+        seconds=0.0 if plan.steps else plan.seconds or USUAL_SECONDS[plan.algorithm],
+    )
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    """A config file, with the files that it names found beside it."""
+    table = read_toml(path)
+    check_version(table, 1)
+
+    def locate(name: Any) -> Any:
+        return str(path.parent / name) if isinstance(name, str) and name and (path.parent / name).exists() else name
+
+    for key in {"robot", "start_from", "maps"} & set(table):
+        table[key] = [locate(name) for name in table[key]] if isinstance(table[key], list) else locate(table[key])
+    return table
+
+
+def _overlay(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """As `merge`, but a new budget of either kind replaces the old one."""
+    budget = {"seconds": 0, "steps": 0} if {"seconds", "steps"} & set(changes) else {}
+    return merge(table | budget, changes)

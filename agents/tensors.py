@@ -1,0 +1,46 @@
+"""Safetensors files with a version, a checksum and JSON notes. Opening one runs no code."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from simulator.errors import UserError, blame
+from simulator.files import write_atomically
+from simulator.settings import check_version
+
+VERSION = 1
+
+
+def _checksum(tensors: dict[str, np.ndarray], notes: str) -> str:
+    total = zlib.crc32(notes.encode())
+    for name in sorted(tensors):
+        total = zlib.crc32(tensors[name].tobytes(), total)
+    return f"{total:08x}"
+
+
+def save_tensors(path: Path, tensors: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
+    text = json.dumps(notes | {"version": VERSION})
+    write_atomically(path, safetensors.numpy.save(tensors, {"notes": text, "crc32": _checksum(tensors, text)}))
+
+
+def load_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    with blame(path):
+        path.stat()
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            intact = metadata.get("crc32") == _checksum(tensors, metadata.get("notes", ""))
+        except (safetensors.SafetensorError, TypeError):
+            intact = False
+        if not intact:
+            raise UserError("the file is damaged. Restore it from a copy, or train again.")
+        notes: dict[str, Any] = json.loads(metadata["notes"])
+        check_version(notes, VERSION)
+        if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+            raise UserError("the weights hold NaN or infinity. Train again.")
+    return tensors, notes

@@ -1,0 +1,78 @@
+"""How a run judges its own checkpoints."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from agents.agent import Agent, AgentDriver
+from agents.perceptron import softmax
+from agents.settings import Plan
+from simulator.course import Course
+from simulator.episodes import drive
+from simulator.generator import generated_pool
+from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
+from simulator.layout import Layout
+from simulator.robot import load_robot
+from simulator.simulation import Simulation
+
+VALIDATION_MAPS = 63
+VALIDATION_SEED = 2**50  # beyond any run's own seed
+CONFIDENCE = 0.7  # the mean top probability of a trained actor-critic
+ACTOR_CRITICS = ("a2c", "ppo", "acktr")
+
+
+class Verdict(NamedTuple):
+    success: float
+    collision: float
+    merit: float  # success, less a little for slowness; the best checkpoint has the most
+    spins: bool  # nearly every episode runs out of time close to where it began
+
+
+def calibrate(preferences: np.ndarray, allowed: np.ndarray) -> float:
+    """The temperature at which (B, actions) values or scores are as confident as a policy is.
+
+    Values differ by hundredths and evolved scores by tens, so raw softmaxes would be ignored by
+    an ensemble, or would rule it.
+    """
+    probabilities, low, high = np.empty_like(preferences), -12.0, 12.0
+    for _ in range(16):
+        middle = (low + high) / 2
+        softmax(preferences, allowed, float(np.exp(middle)), probabilities)
+        low, high = (middle, high) if probabilities.max(axis=1).mean() > CONFIDENCE else (low, middle)
+    return float(np.exp(low))
+
+
+class Validator:
+    """Drives the same episodes each time: on generated maps that no run trains on, and on a run's own maps."""
+
+    def __init__(self, plan: Plan, training: tuple[Layout, ...]) -> None:
+        self.robot = load_robot(plan.robot)
+        layouts = generated_pool("validation", VALIDATION_MAPS, self.robot.radius)
+        if plan.maps:
+            layouts += training * max(len(layouts) // len(training), 1)
+        limit = min(plan.rules.max_steps, 1000 if plan.maps else 300)
+        self.course = Course(layouts, msgspec.structs.replace(plan.rules, reward="thesis", new_goal=False, max_steps=limit))
+        self.numbers = np.arange(plan.validation_episodes)
+
+    def judge(self, agent: Agent) -> tuple[Agent, Verdict]:
+        """The agent, with its temperature set if it needs one, and how it did."""
+        driver = AgentDriver(agent, "validation")
+        seen: list[tuple[np.ndarray, np.ndarray]] = []
+
+        def sample_states(simulation: Simulation, _: np.ndarray) -> None:
+            if simulation.state["steps"].max() % 8 == 0 and len(seen) < 8:
+                running = simulation.running
+                seen.append((driver.preferences[running], simulation.readings.allowed[running]))
+
+        calibrated = agent.card.algorithm not in ACTOR_CRITICS
+        episodes = drive(driver, self.course, self.robot, self.numbers, VALIDATION_SEED, watch=sample_states if calibrated else None)
+        if calibrated:
+            agent = replace(agent, temperature=calibrate(*map(np.concatenate, zip(*seen, strict=True))))
+        first, last = episodes.first, episodes.last
+        arrived = last["outcome"] == GOAL
+        strayed = np.hypot(last["x"] - first["x"], last["y"] - first["y"])
+        stayed = (last["outcome"] == TIMEOUT) & (strayed < 4 * self.robot.top_speed * self.robot.period + self.robot.radius)
+        merit = (arrived * (1 - 0.5 * last["steps"] / self.course.rules.max_steps)).mean()
+        return agent, Verdict(float(arrived.mean()), float((last["outcome"] == COLLISION).mean()), float(merit), bool(stayed.mean() > 0.8))

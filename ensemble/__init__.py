@@ -1,0 +1,1 @@
+"""Rules that combine drivers, and the driver that applies them."""

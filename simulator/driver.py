@@ -1,0 +1,58 @@
+"""The one interface behind which agents, ensembles, planners and people all drive."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from simulator.readings import Readings
+from simulator.robot import Robot
+from simulator.simulation import Simulation
+
+
+class Driver(ABC):
+    """Readings in, a probability for each action out. The most probable allowed action is driven.
+
+    A driver holds the memory of the robots that it is driving, so each simulation needs its own.
+    """
+
+    name: str = "driver"
+    members: Sequence["Driver"] = ()
+
+    @property
+    def robot(self) -> Robot | None:
+        """The robot that this driver was made for, if it matters."""
+        return None
+
+    def start(self, robot: Robot, count: int) -> None:  # noqa: B027
+        """Get ready to drive `count` robots. Raises UserError if they do not suit this driver."""
+
+    @abstractmethod
+    def decide(self, readings: Readings) -> np.ndarray:
+        """(N, actions) probabilities. Forget a robot's past where `readings.status["fresh"]`."""
+
+
+class MapHolder(Driver):
+    """A driver that is given what no real robot has: the map and its true pose."""
+
+    simulation: Simulation
+
+
+def everyone(driver: Driver) -> Iterator[Driver]:
+    """A driver, its members, and theirs."""
+    yield driver
+    for member in driver.members:
+        yield from everyone(member)
+
+
+def board(driver: Driver, simulation: Simulation) -> None:
+    """Start `driver` on a simulation's robots."""
+    for holder in everyone(driver):
+        if isinstance(holder, MapHolder):
+            holder.simulation = simulation
+    driver.start(simulation.robot, simulation.count)
+
+
+def choose(probabilities: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """(..., N) the most probable allowed action of each robot."""
+    return np.asarray(np.where(allowed, probabilities, -1).argmax(axis=-1))

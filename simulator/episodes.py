@@ -1,0 +1,64 @@
+"""The loop that drives numbered episodes to their end. Validation, evaluation and races all use it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulator.course import Course
+from simulator.driver import Driver, board, choose
+from simulator.robot import Robot
+from simulator.simulation import Simulation
+
+BATCH = 512
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """E finished episodes.
+
+    Attributes:
+        first, last: (E,) the simulation's state at each start and end (`kernels.step.STATE`).
+        paths: for each episode, (steps + 1, 3) x, y and heading. Empty unless asked for.
+    """
+
+    first: np.ndarray
+    last: np.ndarray
+    paths: list[np.ndarray]
+
+
+def drive(
+    driver: Driver,
+    course: Course,
+    robot: Robot,
+    numbers: np.ndarray,
+    seed: int,
+    keep_paths: bool = False,
+    batch: int = BATCH,
+    watch: Callable[[Simulation, np.ndarray], None] | None = None,
+) -> Episodes:
+    """Drive the episodes with the given (E,) numbers. The result does not depend on `batch`.
+
+    Args:
+        watch: called with the simulation and the chosen actions, before each step.
+    """
+    firsts, lasts, paths = [], [], []
+    for begin in range(0, len(numbers), batch):
+        chunk = numbers[begin : begin + batch]
+        simulation = Simulation(course, robot, len(chunk))
+        board(driver, simulation)
+        readings = simulation.reset(seed, chunk)
+        firsts.append(simulation.state.copy())
+        poses = [simulation.poses.copy()]
+        while not simulation.outcomes.all():
+            actions = choose(driver.decide(readings), readings.allowed)
+            if watch:
+                watch(simulation, actions)
+            simulation.step(actions)
+            if keep_paths:
+                poses.append(simulation.poses.copy())
+        lasts.append(simulation.state)
+        if keep_paths:
+            by_robot = np.stack(poses, axis=1)
+            paths += [path[: steps + 1].copy() for path, steps in zip(by_robot, lasts[-1]["steps"], strict=True)]
+    return Episodes(np.concatenate(firsts), np.concatenate(lasts), paths)

@@ -1,0 +1,65 @@
+"""Reading users' files within a size limit, and writing them atomically."""
+
+import os
+import uuid
+from pathlib import Path
+
+import charset_normalizer
+import platformdirs
+
+from simulator.errors import UserError, blame
+
+MAX_TEXT_BYTES = 64 * 2**20
+
+
+def user_folder() -> Path:
+    """Where runs, maps and race results are kept. QUORUMNAV_HOME overrides it."""
+    return Path(os.environ.get("QUORUMNAV_HOME") or platformdirs.user_data_dir("QuorumNav", False))
+
+
+def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """The file's content. Call inside `blame(path)`, which names the file in errors."""
+    if path.stat().st_size > limit:
+        raise UserError(f"the file is larger than the limit of {limit // 2**20} MB.")
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with plain newlines. Call inside `blame(path)`."""
+    text = charset_normalizer.from_bytes(
+        read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0
+    ).best()
+    if text is None or "\0" in str(text):
+        raise UserError("this is not a text file. Save it as UTF-8 text.")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace `path` whole or not at all, whenever the process or the disk fails."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with blame(f"cannot write {path}"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as stream:
+                stream.write(content.encode() if isinstance(content, str) else content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def refuse_existing(path: Path, force: bool = False) -> None:
+    """Stop before replacing anything that the user has at `path`."""
+    empty = not path.exists() or (not any(path.iterdir()) if path.is_dir() else not path.stat().st_size)
+    if not (empty or force):
+        raise UserError(f"{path} already exists. Choose another name, or pass --force to replace it.")
+
+
+def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
+    """`stem`, or else `stem-2`, `stem-3` and so on: the first that is free in `folder`."""
+    path, number = folder / f"{stem}{suffix}", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}-{number}{suffix}"
+    return path

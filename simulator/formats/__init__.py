@@ -1,0 +1,58 @@
+"""Map files. Each format has one reader, which gives a World."""
+
+import importlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from maps import BUNDLED_MAPS
+from simulator.errors import UserError, blame, suggest
+from simulator.generator import FAMILIES, generate
+from simulator.world import World
+
+# Readers are imported on demand, since some of their libraries are slow to load.
+READERS = {".toml": "native", ".world": "roblearn"}
+MapSource = str | Path | World
+
+
+def load_map(source: MapSource) -> World:
+    """A bundled map by name, a generated one as FAMILY:SEED, or a map file."""
+    if isinstance(source, World):
+        return source
+    name, path = str(source), Path(source).expanduser()
+    if not path.is_file():
+        if generated := re.fullmatch(r"([a-zA-Z]{2,}):(\d{1,9})", name):
+            return generate(generated[1].lower(), int(generated[2]))
+        if name.lower() in FAMILIES and name.lower() not in BUNDLED_MAPS:
+            return generate(name.lower(), 0)
+        if name.lower() in BUNDLED_MAPS:
+            path = BUNDLED_MAPS[name.lower()]
+        elif path.is_dir():
+            raise UserError(f"{path} is a folder. Name one map in it.")
+        else:
+            beside = [str(other) for other in map_files(path.parent)] if path.suffix and path.parent.is_dir() else []
+            raise UserError(f"no map or file named '{name}'. {suggest(name, beside or BUNDLED_MAPS)}")
+    with blame(path):
+        if path.suffix.lower() not in READERS:
+            raise UserError(f"this is not a kind of map that QuorumNav reads: {', '.join(READERS)}.")
+        world: World = importlib.import_module(f"{__name__}.{READERS[path.suffix.lower()]}").read(path)
+    return world
+
+
+def map_files(folder: Path) -> list[Path]:
+    """The maps in a folder, in natural order."""
+    files = [path for path in folder.iterdir() if path.suffix.lower() in READERS and not path.name.startswith(".")]
+    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name.lower()))
+
+
+def load_maps(sources: Iterable[MapSource]) -> list[World]:
+    """As `load_map`, but a folder stands for every map in it."""
+    worlds = []
+    for source in sources:
+        if not isinstance(source, World) and str(source) not in BUNDLED_MAPS and Path(source).is_dir():
+            if not (files := map_files(Path(source))):
+                raise UserError(f"{source}: the folder has no maps ({', '.join(READERS)}).")
+            worlds += map(load_map, files)
+        else:
+            worlds.append(load_map(source))
+    return worlds

@@ -1,0 +1,1 @@
+"""The numba kernels. All are serial, allocate nothing and release the GIL."""

@@ -1,0 +1,37 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# numba notices an edit only in a kernel's own file, not in the files that it calls,
+# so the cache folder is named after all of them.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_CACHE = Path(
+    os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("QuorumNav", False),
+    "kernels-" + hashlib.sha256(_SOURCES).hexdigest()[:12],
+)
+# Without numba's runtime there is no atomic reference count on each array passed between kernels.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and cache it in the user's cache folder."""
+    config: Any = numba.config
+    previous, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
+    try:
+        return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+    finally:
+        config.CACHE_DIR = previous
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

@@ -1,0 +1,25 @@
+"""What a step pays."""
+
+import math
+
+from simulator.kernels.jit import helper
+
+RUNNING, GOAL, COLLISION, TIMEOUT = 0, 1, 2, 3
+OUTCOME_NAMES = ("running", "goal", "collision", "timeout")
+
+
+@helper
+def progress_reward(event: int, metres_gained: float) -> float:
+    """The default reward, for `metres_gained` along the shortest path. A time limit is no event."""
+    ending = 3.0 if event == GOAL else -4.0 if event == COLLISION else 0.0
+    return 0.3 * metres_gained - 0.02 + ending
+
+
+@helper
+def thesis_reward(event: int, gained: float, moved: float, old_bearing: float, bearing: float) -> float:
+    """The reward of Orellana (2021). `gained` is in a straight line; bearings are in radians."""
+    if event != RUNNING:
+        return 20.0 if event == GOAL else -20.0
+    approach = 6 * gained / moved if moved > 1e-9 else 0.0
+    turned_towards = abs(old_bearing) - abs(bearing)
+    return approach + 3 * math.cos(bearing) + turned_towards * (2 if turned_towards > 0 else 3)

@@ -1,0 +1,105 @@
+"""Where a disc of a given radius can go in a world, and how far it is."""
+
+import math
+
+import numpy as np
+
+from simulator.errors import UserError
+from simulator.kernels import paths, raster
+from simulator.world import Region, World
+
+MAX_CELLS = 600_000_000
+
+
+def paint(world: World, left: float, bottom: float, cell: float, shape: tuple[int, int], reach: float) -> np.ndarray:
+    """A (rows, columns) image of the world's signed distances; see `kernels.raster.paint`."""
+    image = np.zeros(shape, np.uint8)
+    raster.paint(world.segments, world.edge_count, world.circles, left, bottom, cell, reach, image)
+    return image
+
+
+def free_area(world: World) -> float:
+    """Square metres of floor, counted on a grid of about four million cells."""
+    left, bottom, right, top = world.bounds
+    cell = max(math.sqrt((right - left) * (top - bottom)) / 2000, 1e-3)
+    shape = (math.ceil((top - bottom) / cell), math.ceil((right - left) / cell))
+    return np.count_nonzero(paint(world, left, bottom, cell, shape, 1.0) >= raster.SURFACE) * cell**2
+
+
+class Roadmap:
+    """The tiles of `kernels.paths` for one world and one radius.
+
+    A gap is open if it is wider than the disc by one cell, which is radius / 3.5.
+
+    Attributes:
+        spots: (tiles, 2) a place in each tile where the disc fits, in metres from `corner`.
+        parts: (tiles,) the connected part that each tile lies in, or 0 where there is no room.
+    """
+
+    def __init__(self, world: World, radius: float) -> None:
+        cell = radius / paths.CELLS_PER_RADIUS
+        self.tile_size = paths.TILE * cell
+        left, bottom, right, top = world.bounds
+        self.corner = np.array([left, bottom]) - paths.BORDER * self.tile_size
+        self.rows, self.columns = (
+            math.ceil(side / self.tile_size) + 2 * paths.BORDER for side in (top - bottom, right - left)
+        )
+        tiles = self.rows * self.columns
+        if tiles * paths.TILE**2 > MAX_CELLS:
+            raise UserError(
+                f"{right - left:,.0f} × {top - bottom:,.0f} m is too large for a robot of radius {radius:g} m: "
+                f"the limit is {MAX_CELLS * cell**2:,.0f} m². Crop the map, or check its scale."
+            )
+        shape = (self.rows * paths.TILE, self.columns * paths.TILE)
+        image = paint(world, self.corner[0], self.corner[1], cell, shape, paths.CELLS_PER_RADIUS)
+        self.spots = np.full((tiles, 2), paths.NO_SPOT, np.float32)
+        self.links = np.zeros(tiles, np.uint16)
+        paths.link_tiles(image, cell, self.spots, self.links)
+        self.parts = np.zeros(tiles, np.int32)
+        paths.label_parts(self.links, self.columns, np.empty(tiles, np.int32), self.parts)
+
+    def tiles_near(self, x: float, y: float, distance: float) -> tuple[np.ndarray, np.ndarray]:
+        """The tiles whose spots lie within `distance` of a point, and how far each is."""
+        x, y = x - self.corner[0], y - self.corner[1]
+        rows, columns = (
+            np.arange(max(int((at - distance) / self.tile_size), 0), min(int((at + distance) / self.tile_size) + 1, count))
+            for at, count in ((y, self.rows), (x, self.columns))
+        )
+        tiles = (rows[:, None] * self.columns + columns).ravel()
+        gaps = np.hypot(self.spots[tiles, 0] - x, self.spots[tiles, 1] - y)
+        near = (gaps <= distance) & (self.parts[tiles] > 0)
+        return tiles[near], gaps[near]
+
+    def part_at(self, x: float, y: float) -> int:
+        """The part in which a robot at (x, y) stands, or 0 if it has no room to move."""
+        tiles, gaps = self.tiles_near(x, y, 1.5 * self.tile_size)
+        return int(self.parts[tiles[gaps.argmin()]]) if len(tiles) else 0
+
+    def parts_touching(self, goal: Region) -> set[int]:
+        """The parts from which the robot's centre can enter `goal`."""
+        return set(self.parts[self._goal_tiles(goal)[0]].tolist())
+
+    def field(self, goal: Region) -> np.ndarray:
+        """(tiles,) metres from each spot to the edge of `goal`; infinite where there is no way."""
+        tiles, gaps = self._goal_tiles(goal)
+        field = np.full(len(self.links), np.inf, np.float32)
+        queued = np.zeros(len(field), bool)
+        queue = np.empty(1 << len(field).bit_length(), np.int32)
+        field[tiles], queued[tiles], queue[: len(tiles)] = np.maximum(gaps - goal.radius, 0), True, tiles
+        paths.spread(self.spots, self.links, self.columns, self.tile_size, queue, len(tiles), queued, field)
+        return field
+
+    def descend(self, field: np.ndarray, x: float, y: float, most: int | None = None) -> np.ndarray:
+        """(K, 2) the spots, `most` at most, from (x, y) down to the goal of `field`. Empty if there is no way."""
+        tile, distance = paths.enter(
+            self.spots, 0, field, 0, self.columns, self.tile_size, x - self.corner[0], y - self.corner[1]
+        )
+        if tile < 0:
+            return np.empty((0, 2))
+        route = np.empty(most or int(distance / self.tile_size * paths.TILE) + 2, np.int32)
+        count = paths.descend(self.spots, self.links, self.columns, field, tile, route)
+        return np.asarray(self.spots[route[:count]] + self.corner)
+
+    def _goal_tiles(self, goal: Region) -> tuple[np.ndarray, np.ndarray]:
+        # A small goal can lie between spots; the extra reach is less than the robot's radius.
+        return self.tiles_near(goal.x, goal.y, goal.radius + 0.85 * self.tile_size)

@@ -1,0 +1,48 @@
+"""A robot, its maps, the rules and the observation: what a preset says about the simulator."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from assets import ASSETS
+from simulator.course import Rules
+from simulator.encoders import Observation
+from simulator.errors import UserError, suggest
+from simulator.formats import MapSource, load_maps
+from simulator.generator import generated_pool
+from simulator.layout import Layout
+from simulator.robot import DEFAULT_ROBOT, Robot, load_robot
+from simulator.settings import Settings, convert, merge, read_toml
+
+PRESETS = {path.stem: path for path in sorted((ASSETS / "presets").glob("*.toml"))}
+
+
+class Scenario(Settings, frozen=True, kw_only=True):
+    """Without `maps`, episodes run on `generated_maps` generated ones."""
+
+    robot: str | Robot = DEFAULT_ROBOT
+    maps: tuple[str, ...] = ()
+    generated_maps: Annotated[int, Meta(ge=1, le=20_000)] = 350
+    rules: Rules = Rules()
+    observation: Observation = Observation()
+
+    def layouts(self, maps: Sequence[MapSource] = ()) -> tuple[Layout, ...]:
+        """The given maps, or else the scenario's own."""
+        radius = load_robot(self.robot).radius
+        if maps or self.maps:
+            return tuple(Layout(world, radius) for world in load_maps(maps or self.maps))
+        return generated_pool("training", self.generated_maps, radius)
+
+
+def read_preset(name: str) -> dict[str, Any]:
+    if name.lower() not in PRESETS:
+        raise UserError(f"no preset named '{name}'. {suggest(name, PRESETS)}")
+    return read_toml(PRESETS[name.lower()])
+
+
+def load_scenario(preset: str = "default", **changes: Any) -> Scenario:
+    """A preset's scenario. `changes` are its settings, or those of its rules, by name."""
+    table = {key: value for key, value in read_preset(preset).items() if key in Scenario.__struct_fields__}
+    rules = {key: changes.pop(key) for key in list(changes) if key not in Scenario.__struct_fields__}
+    return convert(merge(merge(table, changes), {"rules": rules}), Scenario)

@@ -1,0 +1,131 @@
+"""A world: walls, solids and the regions in which episodes start and end. Metres, y up."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simulator.errors import UserError
+
+MAX_OBSTACLES = 2_000_000
+MAX_SIDE = 5_000.0  # m; beyond this float32 blurs a wall by more than a millimetre
+MAX_COORDINATE = 1e8  # m; room for UTM frames
+MAX_REGIONS = 200_000
+ANY_HEADING = (-math.pi, math.pi)
+
+Bounds = tuple[float, float, float, float]
+
+
+class Region(NamedTuple):
+    """A disc in which episodes start, end, or both. Regions that share `pair` belong together."""
+
+    x: float
+    y: float
+    radius: float
+    start: bool = True
+    goal: bool = True
+    pair: int = 0
+    heading: tuple[float, float] = ANY_HEADING  # radians, from and to
+    exact: bool = False  # start at the very centre and heading, with no jitter
+    label: str = ""  # how errors name it, such as "line 3"
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """Immutable geometry.
+
+    Attributes:
+        rings: closed outlines, each (K, 2), with the floor on their left. An anticlockwise ring
+            encloses floor and a clockwise one a solid, so a point is floor where its winding
+            number is positive.
+        walls: (S, 4) thin walls, x1 y1 x2 y2, with floor on both sides.
+        circles: (C, 3) solid discs, x y radius.
+    """
+
+    name: str
+    rings: tuple[np.ndarray, ...]
+    walls: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
+    circles: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+    regions: tuple[Region, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, width in (("walls", 4), ("circles", 3)):
+            object.__setattr__(self, name, np.array(getattr(self, name), float).reshape(-1, width))
+        if not self.rings:
+            raise UserError("the map has no floor, so there is no room for the robot.")
+        if len(self.segments) + len(self.circles) > MAX_OBSTACLES:
+            raise UserError(f"the map has more than {MAX_OBSTACLES:,} walls and circles. Simplify it.")
+        if len(self.regions) > MAX_REGIONS:
+            raise UserError(f"the map has more than {MAX_REGIONS:,} start and goal regions.")
+        regions = np.array([(*region[:3], *region.heading) for region in self.regions])
+        if not all((np.abs(part) < MAX_COORDINATE).all() for part in (self.segments, self.circles, regions)):
+            raise UserError(f"a coordinate is not a finite number below {MAX_COORDINATE:g} m.")
+        left, bottom, right, top = self.bounds
+        if (side := max(right - left, top - bottom)) > MAX_SIDE:
+            raise UserError(f"the map is {side:,.0f} m across; the limit is {MAX_SIDE:,.0f} m. Check its scale.")
+        for array in (*self.rings, self.walls, self.circles, self.segments):
+            array.flags.writeable = False
+
+    @cached_property
+    def segments(self) -> np.ndarray:
+        """(E + S, 4): the rings' edges, then the thin walls."""
+        points = np.concatenate(self.rings)
+        sizes = np.array([len(ring) for ring in self.rings])
+        following = np.arange(1, len(points) + 1)
+        following[sizes.cumsum() - 1] -= sizes
+        return np.concatenate([np.hstack([points, points[following]]), self.walls])
+
+    @property
+    def edge_count(self) -> int:
+        """How many of `segments` belong to rings."""
+        return len(self.segments) - len(self.walls)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """Min x, min y, max x, max y of the rings."""
+        points = self.segments[: self.edge_count, :2]
+        return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+    def is_solid(self, x: float, y: float) -> bool:
+        """Whether a point lies in a solid or off the floor."""
+        x1, y1, x2, y2 = (self.segments[: self.edge_count] - (x, y, x, y)).T
+        side = x1 * y2 - x2 * y1
+        winding = np.sum((y1 <= 0) & (y2 > 0) & (side > 0)) - np.sum((y2 <= 0) & (y1 > 0) & (side < 0))
+        cx, cy, radius = self.circles.T
+        return bool(winding <= 0 or (np.hypot(cx - x, cy - y) < radius).any())
+
+
+def encloses_floor(ring: np.ndarray) -> bool:
+    """Whether a ring runs anticlockwise."""
+    x, y = (ring - ring[0]).T
+    return bool(x[:-1] @ y[1:] > x[1:] @ y[:-1])
+
+
+def floor(points: ArrayLike) -> np.ndarray:
+    """The ring that has floor inside these corners."""
+    ring = np.array(points, float)
+    return ring if encloses_floor(ring) else ring[::-1]
+
+
+def solid(points: ArrayLike) -> np.ndarray:
+    """The ring that is solid inside these corners."""
+    return floor(points)[::-1]
+
+
+def corners(x1: float, y1: float, x2: float, y2: float) -> np.ndarray:
+    """(4, 2) corners of an upright rectangle."""
+    return np.array([(x1, y1), (x2, y1), (x2, y2), (x1, y2)], float)
+
+
+def chain(points: ArrayLike) -> np.ndarray:
+    """(K - 1, 4) thin walls through K points."""
+    line = np.asarray(points, float).reshape(-1, 2)
+    return np.hstack([line[:-1], line[1:]])
+
+
+def rotation(angle: float) -> np.ndarray:
+    """(2, 2) such that `points @ rotation(angle)` turns points anticlockwise."""
+    return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
