@@ -119,8 +119,11 @@ class Run:
     def _train(self, threads: int, watch: Callable[[Snapshot], None]) -> None:
         from agents.trainer import DivergedError, Trainer  # PyTorch takes a second to load
 
-        trainer = Trainer(self.plan, self.folder, threads)
-        with self._claim_folder():
+        with self._lock():
+            self._refuse_used_folder()
+            trainer = Trainer(self.plan, self.folder, threads)
+            storage.save_plan(self.folder, self.plan)
+            self._resuming = True
             try:
                 if not (self.folder / CARD).exists():
                     trainer.latest().save(self.folder)
@@ -164,8 +167,13 @@ class Run:
                 cure = "Pass --resume to carry on with it, or choose" if (self.folder / storage.PLAN).exists() else "Choose"
                 raise UserError(f"the folder is not empty. {cure} another folder.")
 
+    def refuse_if_in_use(self) -> None:
+        """Raise UserError if another program is training in this folder."""
+        with self._lock():
+            pass
+
     @contextmanager
-    def _claim_folder(self) -> Iterator[None]:
+    def _lock(self) -> Iterator[None]:
         lock = filelock.FileLock(self.folder / storage.LOCK, blocking=False)
         with blame(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -174,9 +182,6 @@ class Run:
             except filelock.Timeout:
                 raise UserError("another QuorumNav is training in this folder. Stop it first.") from None
         try:
-            self._refuse_used_folder()
-            storage.save_plan(self.folder, self.plan)
-            self._resuming = True
             yield
         finally:
             lock.release()

@@ -21,7 +21,7 @@ Critic = Literal["shared", "separate", "none"]
 
 
 class LearnerSettings(Settings, frozen=True, kw_only=True):
-    hidden: Widths = (128, 128)
+    hidden: Widths = (64, 64)
     activation: Activation = "relu"
     learning_rate: Positive
     anneal: bool = True  # lower the rate linearly to 0 over the run
@@ -31,14 +31,14 @@ class LearnerSettings(Settings, frozen=True, kw_only=True):
 class GradientSettings(LearnerSettings, frozen=True, kw_only=True):
     robots: Count = 128
     rollout: Count = 8  # steps of every robot between updates
-    discount: Share = 0.98
+    discount: Share = 0.97
     max_gradient_norm: Positive = 0.5
 
 
 class ActorCriticSettings(GradientSettings, frozen=True, kw_only=True):
     critic: Literal["shared", "separate"] = "shared"
     gae_lambda: Share = 0.9
-    entropy_weight: Weight = 0.01
+    entropy_weight: Weight = 0.004
     value_weight: Weight = 0.25
     normalise_advantages: bool = True
 
@@ -50,10 +50,10 @@ class A2CSettings(ActorCriticSettings, frozen=True, kw_only=True):
 
 class PPOSettings(ActorCriticSettings, frozen=True, kw_only=True):
     learning_rate: Positive = 2.5e-3
-    robots: Count = 512
+    robots: Count = 256
     rollout: Count = 16
     epochs: Count = 2
-    minibatches: Count = 8
+    minibatches: Count = 4
     clip_range: Positive = 0.2
 
 
@@ -70,7 +70,7 @@ class ACKTRSettings(ActorCriticSettings, frozen=True, kw_only=True):
 
 
 class DQNSettings(GradientSettings, frozen=True, kw_only=True):
-    learning_rate: Positive = 1.5e-3
+    learning_rate: Positive = 2e-3
     rollout: Count = 4
     max_gradient_norm: Positive = 10.0
     batch: Count = 512
@@ -85,14 +85,14 @@ class SearchSettings(LearnerSettings, frozen=True, kw_only=True):
     episode_steps: Count = 120
     directions: Count = 64  # each is tried both ways
     episodes: Count = 4  # the same ones for every member of a generation
-    noise: Positive = 0.1
-    initial_scale: Weight = 1.0  # multiplies the starting parameters
+    noise: Positive = 0.05
+    initial_scale: Weight = 0.1  # multiplies the starting parameters
 
 
 class NESSettings(SearchSettings, frozen=True, kw_only=True):
     hidden: Widths = (16,)
-    learning_rate: Positive = 0.03
-    weight_decay: Weight = 0.005
+    learning_rate: Positive = 0.015
+    weight_decay: Weight = 0.02
 
 
 class BRSSettings(SearchSettings, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """Reading users' files within a size limit, and writing them atomically."""
 
 import os
+import re
 import uuid
 from pathlib import Path
 
@@ -63,3 +64,9 @@ def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
         number += 1
         path = folder / f"{stem}-{number}{suffix}"
     return path
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that cannot be a file's on every system, or a member's in RULE:A,B,C."""
+    if not re.fullmatch(r'[^\\/:*?"<>|,.\x00-\x1f][^\\/:*?"<>|,\x00-\x1f]{0,59}', name) or name.endswith("."):
+        raise UserError('a name needs 1 to 60 characters, no dot at either end, and none of \\ / : * ? " < > | or a comma.')

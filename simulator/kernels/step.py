@@ -25,7 +25,7 @@ def _record(floats: str = "", integers: str = "", flags: str = "", *nested: tupl
 # Positions are in the map's frame. The index and the roadmap count from (left, bottom) and
 # (grid_left, grid_bottom), which keeps float32 exact enough in frames far from the origin.
 STATE = _record(
-    "x y heading goal_x goal_y goal_radius to_go seconds driven score total_reward",
+    "x y heading goal_x goal_y goal_radius to_go seconds driven driven_to_goal score total_reward",
     "episode key world region goals steps outcome",
     "guarded",
 )
@@ -65,7 +65,7 @@ def _start(
             me["x"] += offset * math.cos(angle)
             me["y"] += offset * math.sin(angle)
             break
-    me["seconds"] = me["driven"] = me["score"] = me["total_reward"] = 0.0
+    me["seconds"] = me["driven"] = me["driven_to_goal"] = me["score"] = me["total_reward"] = 0.0
     me["goals"] = me["steps"] = me["outcome"] = 0
     now["x"] = now["y"] = now["heading"] = 0.0
     now["last_action"] = STAND
@@ -155,6 +155,8 @@ def advance(
         old_bearing, old_distance, gained = now["goal_bearing"], now["goal_distance"], 0.0
         if event == GOAL:
             me["goals"] += 1
+            if me["goals"] == 1:
+                me["driven_to_goal"] = me["driven"]
             reached = regions[me["region"]]
             if rules["new_goal"] and reached["onward"]:
                 pick = me["goals"] - 1 if rules["in_order"] else mix(me["key"], -100 - me["goals"])

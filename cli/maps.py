@@ -1,0 +1,62 @@
+"""quorumnav map"""
+
+import json
+import math
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from cli.options import MAP_HELP, Json, RobotName
+
+app = Typer(help="Inspect and convert maps.", rich_markup_mode=None)
+MapName = Annotated[str, Argument(metavar="MAP", help=MAP_HELP)]
+
+
+@app.command()
+def info(map_name: MapName, robot: RobotName = None, as_json: Json = False) -> None:
+    """Describe a map, and check that its starts and goals can be used."""
+    from simulator.formats import load_map
+    from simulator.layout import Layout
+    from simulator.roadmap import free_area
+    from simulator.robot import DEFAULT_ROBOT, load_robot
+
+    world = load_map(map_name)
+    layout = Layout(world, load_robot(robot or DEFAULT_ROBOT).radius)
+    routes = layout.routes(True)
+    facts = {
+        "name": world.name,
+        "bounds": [round(edge, 6) for edge in world.bounds],
+        "segments": len(world.segments),
+        "circles": len(world.circles),
+        "free_area_m2": round(free_area(world), 3),
+        "starts": sum(region.start for region in layout.regions),
+        "goals": sum(region.goal for region in layout.regions),
+        "routes": len(routes),
+    }
+    print(json.dumps(facts) if as_json else "\n".join(f"{name:<14}{value}" for name, value in facts.items()))
+
+
+@app.command()
+def scan(
+    map_name: MapName,
+    pose: Annotated[tuple[float, float, float], Option(metavar="X Y HEADING", help="In metres and radians.")],
+    robot: RobotName = None,
+    as_json: Json = False,
+) -> None:
+    """Print the noise-free ranges from a pose, rightmost beam first."""
+    import numpy as np
+
+    from simulator.errors import UserError
+    from simulator.formats import load_map
+    from simulator.layout import Layout
+    from simulator.robot import DEFAULT_ROBOT, load_robot
+    from simulator.sensor import ideal_scans
+
+    if not all(map(math.isfinite, pose)):
+        raise UserError(f"--pose must be three finite numbers, not {' '.join(map(str, pose))}.")
+    world, chosen = load_map(map_name), load_robot(robot or DEFAULT_ROBOT)
+    if world.is_solid(*pose[:2]):
+        raise UserError(f"{map_name}: ({pose[0]:g}, {pose[1]:g}) is in a wall or outside the map. Choose a pose on the floor.")
+    ranges = ideal_scans(Layout(world, chosen.radius), chosen.lidar, np.array([pose]))[0].astype(float).round(5).tolist()
+    rows = (f"{angle:8.2f} deg {metres:8.3f} m" for angle, metres in zip(np.degrees(chosen.lidar.angles), ranges, strict=True))
+    print(json.dumps(ranges) if as_json else "\n".join(rows))

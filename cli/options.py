@@ -1,0 +1,11 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+MAP_HELP = "A bundled map, a generated one such as maze:7, or a map file."
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
+Seed = Annotated[int, Option(min=0, max=2**40, help="Decides every random draw.")]
+RobotName = Annotated[str | None, Option("--robot", help="A bundled robot (turtlebot2, burger) or a robot's TOML file.")]

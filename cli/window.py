@@ -1,0 +1,22 @@
+"""With no command: the window."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from cli.options import MAP_HELP, RobotName
+
+
+def window(
+    context: Context,
+    map_name: Annotated[str | None, Option("--map", help=MAP_HELP)] = None,
+    driver: Annotated[str | None, Option(help="An agent, a classical driver, RULE:A,B,C or quorum.")] = None,
+    robot: RobotName = None,
+    screenshot: Annotated[Path | None, Option(help="Drive for a moment, save a picture here and exit.")] = None,
+) -> None:
+    """Train robot navigators in seconds, watch them vote, and race them. With no command, open the window."""
+    if context.invoked_subcommand is None:
+        from desktop.launch import Request, launch
+
+        launch(Request(map_name, driver, robot, screenshot))

@@ -1,0 +1,69 @@
+"""Work that happens off the window's thread."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class CancelledError(Exception):
+    """Raised inside a job that nobody wants any more."""
+
+
+@dataclass(eq=False)
+class Job:
+    label: str
+    done: Callable[[Any], object]
+    future: Future[Any] = field(default_factory=Future)
+    share: float | None = None  # progress from 0 to 1, if the job reports it
+    cancelled: bool = False
+
+    def report(self, share: float) -> None:
+        """Called by the work as it goes."""
+        self.share = share
+        if self.cancelled:
+            raise CancelledError
+
+
+def _give_way() -> None:
+    """Lower this thread's priority, so that the window stays smooth. Only Linux has one for each thread."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self.running: list[Job] = []
+
+    def start(self, label: str, work: Callable[[Job], T], done: Callable[[T], object] = lambda result: None, replaces: Job | None = None) -> Job:
+        """Run `work` in a thread. `finish_one` later gives its result to `done`. A job with a label shows as busy."""
+        if replaces:
+            replaces.cancelled = True
+        job = Job(label, done)
+
+        def run() -> None:
+            _give_way()
+            try:
+                job.future.set_result(work(job))
+            except BaseException as error:
+                job.future.set_exception(error)
+
+        self.running.append(job)
+        threading.Thread(target=run, name=label or None).start()
+        return job
+
+    def finish_one(self) -> None:
+        """Hand over a finished job's result, or raise its error, in the calling thread."""
+        for job in self.running:
+            if job.future.done():
+                self.running.remove(job)
+                if not job.cancelled:
+                    job.done(job.future.result())
+                return

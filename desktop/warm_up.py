@@ -1,0 +1,21 @@
+"""Compiles the kernels that the first screen needs, in stages that the splash can name."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from simulator.course import Course, Rules
+from simulator.layout import Layout
+from simulator.robot import load_robot
+from simulator.sensor import ideal_scans
+from simulator.simulation import Simulation
+from simulator.world import World, corners
+
+_ROBOT = load_robot()
+_ROOM = Layout(World("room", (corners(0, 0, 3, 3),)), _ROBOT.radius)
+
+STAGES: list[tuple[str, Callable[[], object]]] = [
+    ("Compiling the path planner", lambda: Course([_ROOM], Rules())),
+    ("Compiling the lidar", lambda: ideal_scans(_ROOM, _ROBOT.lidar, np.ones((1, 3)))),
+    ("Compiling the robot", lambda: Simulation(Course([_ROOM], Rules()), _ROBOT, 1).reset(0)),
+]

@@ -1,0 +1,88 @@
+"""A view of a world that can be zoomed and panned."""
+
+import math
+from dataclasses import replace
+
+import pygame
+
+from assets import COLOURS
+from desktop.theme import px
+from desktop.widgets.box import Box
+from desktop.widgets.controls import button
+from desktop.widgets.ui import Ui
+from simulator.drawing import Camera, render_world
+from simulator.world import World
+
+_PAN_KEYS = {"Shift+←": (1, 0), "Shift+→": (-1, 0), "Shift+↑": (0, 1), "Shift+↓": (0, -1)}
+
+
+class Stage:
+    """Fits the whole world until the user moves the view. The world is painted again only when either changes."""
+
+    def __init__(self) -> None:
+        self.camera = Camera(0, 0, 1, (1, 1))
+        self.box = Box(0, 0, 1, 1)
+        self._moved = self._panning = False
+        self._painted: tuple[World, Camera, pygame.Surface] | None = None
+
+    def fit(self) -> None:
+        self._moved = False
+
+    def look_at(self, x: float, y: float, zoom: float | None = None) -> None:
+        self.camera, self._moved = replace(self.camera, x=x, y=y, zoom=zoom or self.camera.zoom), True
+
+    def keep_in_view(self, x: float, y: float) -> None:
+        """Slide the view just enough to keep a point in its middle part."""
+        camera = self.camera
+        across, down = (0.2 * side / camera.zoom for side in camera.size)
+        self.look_at(min(max(camera.x, x - across), x + across), min(max(camera.y, y - down), y + down))
+
+    def show(self, ui: Ui, box: Box, world: World, visible: bool = True) -> pygame.Surface:
+        """Draw the world. Returns the surface on which to draw the rest, through `camera`."""
+        self.box = Box(box.clip(ui.surface.get_rect()))
+        size = (max(self.box.w, 1), max(self.box.h, 1))
+        self.camera = replace(self.camera, size=size) if self._moved else Camera.fitting(world.bounds, size)
+        surface = ui.surface.subsurface(self.box)
+        if visible:
+            if self._painted is None or self._painted[:2] != (world, self.camera):
+                self._painted = (world, self.camera, render_world(world, self.camera))
+            surface.blit(self._painted[2])
+        return surface
+
+    def pointer(self, ui: Ui) -> tuple[float, float]:
+        """The place under the pointer, in metres; the middle of the view if the pointer is elsewhere."""
+        x, y = ui.inputs.pointer if ui.hovering(self.box) or ui.inputs.buttons or ui.inputs.released else self.box.center
+        return self.camera.to_metres((x - self.box.x, y - self.box.y))
+
+    def navigate(self, ui: Ui) -> bool:
+        """Draw the scale and the zoom buttons, and obey them and the mouse. Returns whether the user panned."""
+        inputs, corner = ui.inputs, self.box.inset(6).cut_bottom(26)
+        self._draw_scale(ui, corner)
+        if button(ui, corner.cut_right(54, 4), "Fit", "0", "Show the whole map."):
+            self.fit()
+            return True
+        clicks = button(ui, corner.cut_right(54, 4), "In", "+", "Zoom in. The wheel zooms too; a right-drag pans.")
+        notches = 2 * (clicks - button(ui, corner.cut_right(60, 4), "Out", "-", "Zoom out."))
+        about = self.box.center
+        if inputs.wheel and ui.hovering(self.box):
+            notches, about = max(min(inputs.wheel, 10), -10), inputs.pointer
+        if notches:
+            self.camera, self._moved = self.camera.zoomed(1.2**notches, (about[0] - self.box.x, about[1] - self.box.y)), True
+        self._panning = ui.clicked(self.box, 3) or ui.clicked(self.box, 2) or (self._panning and bool(inputs.buttons or inputs.released))
+        dx, dy = inputs.motion if self._panning else (0, 0)
+        ui.shortcuts["Shift+arrows"] = "Pan, as a right-drag does"
+        for key, (across, down) in _PAN_KEYS.items():
+            if ui.key(key):
+                dx, dy = across * px(80), down * px(80)
+        if dx or dy:
+            self.look_at(self.camera.x - dx / self.camera.zoom, self.camera.y + dy / self.camera.zoom)
+        return bool(dx or dy)
+
+    def _draw_scale(self, ui: Ui, corner: Box) -> None:
+        most = px(90) / self.camera.zoom
+        decade = 10 ** math.floor(math.log10(most))
+        metres = max(step * decade for step in (1, 2, 5) if step * decade <= most or step == 1)
+        length = int(metres * self.camera.zoom)
+        ui.fill(Box(corner.x, corner.y + px(2), length + px(58), corner.h - px(4)), COLOURS.background)
+        ui.surface.fill(COLOURS.muted, (corner.x + px(6), corner.centery, length, max(px(2), 1)))
+        ui.text(Box(corner.x + length + px(12), corner.y, px(50), corner.h), f"{metres:g} m", COLOURS.muted, 11)

@@ -1,0 +1,138 @@
+"""What every widget needs: somewhere to draw, and the input that is meant for it."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Literal
+
+import pygame
+
+from assets import COLOURS
+from desktop import theme
+from desktop.theme import BODY, SMALL, px
+from desktop.widgets.box import Box
+from desktop.widgets.inputs import Inputs
+
+TIP_DELAY = 0.5  # s
+Align = Literal["left", "centre", "right"]
+
+
+class Ui:
+    """Attributes:
+    listening: false while what is being drawn lies under a dialog or an open menu.
+    popup: draws the open menu, over everything else.
+    focus: the name of the text field that has the keyboard.
+    controls: where each control of this frame is, by its label.
+    shortcuts: what each key does in this frame.
+    memory: what widgets keep between frames, such as how far a list is scrolled.
+    """
+
+    def __init__(self) -> None:
+        self.inputs = Inputs()
+        self.surface = pygame.Surface((1, 1))
+        self.listening, self.focus = True, ""
+        self.popup: Callable[[], None] | None = None
+        self.controls: dict[str, Box] = {}
+        self.shortcuts: dict[str, str] = {}
+        self.memory: dict[str, Any] = {}
+        self._tip, self._last_tip, self._tip_since = "", "", 0.0
+
+    def begin(self, surface: pygame.Surface) -> Box:
+        """Start a frame. Returns the whole window."""
+        theme.fit_to(surface.get_size())
+        if self.focus not in self.controls:
+            self.focus = ""
+        self.surface, self._tip, self.controls, self.shortcuts = surface, "", {}, {}
+        surface.fill(COLOURS.background)
+        return Box(surface.get_rect())
+
+    def hovering(self, box: pygame.Rect) -> bool:
+        return self.listening and box.collidepoint(self.inputs.pointer)
+
+    def clicked(self, box: pygame.Rect, button: int = 1) -> bool:
+        """Whether the box was just pressed. The press is used up."""
+        if self.inputs.pressed == button and self.hovering(box):
+            self.inputs.pressed = 0
+            return True
+        return False
+
+    def key(self, label: str, meaning: str = "") -> bool:
+        """Whether the key was just pressed. The press is used up, and the help lists its `meaning`."""
+        if label and meaning:
+            self.shortcuts.setdefault(label, meaning)
+        if label and self.listening and not self.focus and self.inputs.key == label:
+            self.inputs.key = ""
+            return True
+        return False
+
+    def activated(self, box: Box, label: str, key: str = "", tip: str = "", enabled: bool = True) -> bool:
+        """Register a control. Returns whether it was clicked or its key was pressed."""
+        self.controls[label] = box.copy()
+        self.tip(box, tip)
+        return enabled and (self.key(key, label) or self.clicked(box))
+
+    def tip(self, box: pygame.Rect, text: str) -> None:
+        if text and self.hovering(box):
+            self._tip = text
+
+    def fill(self, box: pygame.Rect, colour: str | pygame.Color, radius: float = 6, width: int = 0) -> None:
+        if box.w > 0 and box.h > 0:
+            pygame.draw.rect(self.surface, colour, box, width, px(radius))
+
+    def panel(self, box: Box, padding: float = 12) -> Box:
+        """Draw a panel. Returns its inside."""
+        self.fill(box, COLOURS.panel, 8)
+        return box.inset(padding)
+
+    def text(
+        self, box: pygame.Rect, text: str, colour: str = COLOURS.text, size: int = BODY, bold: bool = False, align: Align = "left"
+    ) -> pygame.Rect:
+        """One line, centred from top to bottom. Returns where it went."""
+        image = theme.render(text, theme.font(size, bold), colour, box.w, False)
+        x = box.x + (box.w - image.width) * {"left": 0, "centre": 0.5, "right": 1}[align]
+        place = image.get_rect(x=int(x), centery=box.centery)
+        self.surface.blit(image, place)
+        return place
+
+    def paragraph(self, box: Box, text: str, colour: str = COLOURS.muted, size: int = SMALL) -> None:
+        """Wrapped text, cut from the top of `box`."""
+        image = theme.render(text, theme.font(size), colour, box.w, True)
+        self.surface.blit(image, box, (0, 0, box.w, box.h))
+        box.update(box.x, box.y + image.height + px(6), box.w, max(box.h - image.height - px(6), 0))
+
+    def heading(self, box: Box, text: str) -> Box:
+        """A section's title, cut from the top of `box`. Returns its row."""
+        row = box.cut_top(20, 2)
+        self.text(row, text.upper(), COLOURS.muted, 11, bold=True)
+        return row
+
+    def key_cap(self, box: Box, key: str, colour: str = COLOURS.muted) -> None:
+        """Show a key, cut from the right of `box`."""
+        if key:
+            face = theme.font(10, True)
+            cap = Box(0, 0, max(face.size(key)[0] + px(8), px(16)), px(16))
+            cap.midright = box.midright
+            self.fill(cap, COLOURS.faint if colour == COLOURS.muted else colour, 4, 1)
+            self.text(cap, key, colour, 10, True, "centre")
+            box.w = max(box.w - cap.w - px(4), 0)
+
+    def bubble(self, text: str, colour: str = COLOURS.text, size: int = SMALL, width: float = 320, **anchor: Any) -> Box:
+        """Text in a frame of its own size, placed as by `Surface.get_rect` and kept in the window."""
+        image = theme.render(text, theme.font(size), colour, px(width), True)
+        frame = Box(pygame.Surface((image.get_bounding_rect().right + px(20), image.height + px(14)), depth=8).get_rect(**anchor))
+        frame.clamp_ip(self.surface.get_rect())
+        self.fill(frame, COLOURS.control)
+        self.fill(frame, COLOURS.faint if colour == COLOURS.text else colour, width=1)
+        self.surface.blit(image, frame.inset(10, 7))
+        return frame
+
+    def finish(self) -> None:
+        """Draw the open menu and the tooltip."""
+        self.listening = True
+        if self.popup:
+            self.popup()
+        if self._tip != self._last_tip or self.inputs.buttons:
+            self._last_tip, self._tip_since = self._tip, time.monotonic()
+        if self._tip and time.monotonic() > self._tip_since + TIP_DELAY:
+            x, y = self.inputs.pointer
+            below = y < self.surface.height - px(110)
+            self.bubble(self._tip, **({"topleft": (x + px(8), y + px(22))} if below else {"bottomleft": (x, y - px(16))}))  # type: ignore[arg-type]

@@ -1,0 +1,38 @@
+"""Retrains the bundled agents: `python -m experiments.bundle [NAME]...`."""
+
+import multiprocessing
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from agents.run import Run
+from agents.settings import make_plan
+from assets import ASSETS
+from simulator.errors import suggest
+from simulator.settings import read_toml
+
+FOLDER = ASSETS / "agents"
+
+
+def retrain(name: str, recipe: dict[str, Any]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        end = Run(make_plan(**recipe), Path(scratch)).train()
+    if end.state != "finished" or end.agent is None:
+        raise RuntimeError(f"{name}: {end.warning}")
+    end.agent.save(FOLDER / name)
+    print(name, end.agent.record, f"{end.seconds:.0f} s", flush=True)
+
+
+def main(names: list[str]) -> None:
+    recipes = read_toml(FOLDER / "recipes.toml")
+    for name in set(names) - set(recipes):
+        sys.exit(f"No recipe named '{name}'. {suggest(name, recipes)}")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        pool.starmap(retrain, [(name, recipes[name]) for name in names or recipes], chunksize=1)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

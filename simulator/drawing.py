@@ -1,0 +1,148 @@
+"""Draws worlds and robots with pygame."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import numpy as np
+import pygame
+from numpy.typing import ArrayLike
+
+from assets import COLOURS
+from simulator.kernels.raster import SURFACE
+from simulator.roadmap import paint
+from simulator.robot import Lidar
+from simulator.simulation import Simulation
+from simulator.world import Bounds, Region, World, rotation
+
+Pose = tuple[float, float, float]
+Colour = str | pygame.Color
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Shows the point (x, y) in the middle of a surface of `size` pixels, at `zoom` pixels a metre."""
+
+    x: float
+    y: float
+    zoom: float
+    size: tuple[int, int]
+
+    @classmethod
+    def fitting(cls, bounds: Bounds, size: tuple[int, int]) -> "Camera":
+        left, bottom, right, top = bounds
+        zoom = 0.94 * min(size[0] / max(right - left, 1e-3), size[1] / max(top - bottom, 1e-3))
+        return cls((left + right) / 2, (bottom + top) / 2, zoom, size)
+
+    def to_pixels(self, points: ArrayLike) -> np.ndarray:
+        return np.asarray((np.asarray(points)[..., :2] - (self.x, self.y)) * (self.zoom, -self.zoom) + np.divide(self.size, 2))
+
+    def to_metres(self, pixel: tuple[float, float]) -> tuple[float, float]:
+        return self.x + (pixel[0] - self.size[0] / 2) / self.zoom, self.y - (pixel[1] - self.size[1] / 2) / self.zoom
+
+    def zoomed(self, factor: float, about: tuple[float, float]) -> "Camera":
+        """Zoom, keeping the pixel `about` over the same place."""
+        zoom, (x, y) = min(max(self.zoom * factor, 0.05), 800.0), self.to_metres(about)
+        return replace(self, x=x + (self.x - x) * self.zoom / zoom, y=y + (self.y - y) * self.zoom / zoom, zoom=zoom)
+
+    @property
+    def pen(self) -> int:
+        """A line width that suits the surface."""
+        return max(round(min(self.size) / 420), 1)
+
+
+def blend(first: Colour, second: Colour, share: float) -> pygame.Color:
+    return pygame.Color(first).lerp(second, min(max(share, 0.0), 1.0))
+
+
+@cache
+def _palette() -> list[pygame.Color]:
+    """Colours by signed distance, which gives every wall a smooth outline."""
+    sides = [COLOURS.solid] * SURFACE + [COLOURS.floor] * SURFACE
+    return [blend(COLOURS.wall, side, abs(value - 127.5) / 127.5 * 1.5 - 0.5) for value, side in enumerate(sides)]
+
+
+def render_world(world: World, camera: Camera) -> pygame.Surface:
+    width, height = camera.size
+    left, bottom = camera.to_metres((0, height))
+    reach = min(max(camera.zoom * 0.03, 1.0), camera.pen + 0.4)
+    image = pygame.image.frombytes(paint(world, left, bottom, 1 / camera.zoom, (height, width), reach).tobytes(), camera.size, "P", True)
+    image.set_palette(_palette())
+    surface = pygame.Surface(camera.size, depth=32)
+    surface.blit(image)
+    return surface
+
+
+@lru_cache(maxsize=2)
+def _overlay(size: tuple[int, int]) -> pygame.Surface:
+    return pygame.Surface(size, depth=32)
+
+
+def add_light(surface: pygame.Surface, outline: np.ndarray, colour: Colour) -> None:
+    """Brighten a polygon of (K, 2) pixels, so that what is under it shows through."""
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    area = pygame.Rect(low - 1, high - low + 3).clip(surface.get_rect())
+    overlay = _overlay(surface.get_size())
+    overlay.fill(0, area)
+    pygame.draw.polygon(overlay, colour, outline.tolist())
+    surface.blit(overlay, area, area, pygame.BLEND_RGB_ADD)
+
+
+def draw_fan(surface: pygame.Surface, camera: Camera, pose: Pose, scan: np.ndarray, lidar: Lidar) -> None:
+    """The space that the scan shows to be free, with a dot at each return."""
+    stride = max(lidar.beams // 400, 1)
+    ranges, angles = scan[::stride], lidar.angles[::stride] + pose[2]
+    farthest = math.dist(pose[:2], (camera.x, camera.y)) + math.hypot(*camera.size) / camera.zoom
+    ends = camera.to_pixels(pose[:2] + np.minimum(ranges, farthest)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
+    add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.fan)
+    colour, side = pygame.Color(COLOURS.accent), camera.pen
+    for x, y in (ends[ranges < lidar.max_range] - side / 2).tolist():
+        if x >= 0 and y >= 0:
+            surface.fill(colour, (x, y, side, side))
+
+
+def draw_line(surface: pygame.Surface, camera: Camera, points: ArrayLike, colour: Colour, width: int = 1) -> None:
+    """A line through (K, 2) points in metres."""
+    pixels, ink = camera.to_pixels(points).clip(-2e4, 2e4).tolist(), pygame.Color(colour)
+    if len(pixels) < 2:
+        return
+    if width == 1:
+        pygame.draw.aalines(surface, ink, False, pixels)
+    elif len(pixels) > 40:
+        pygame.draw.lines(surface, ink, False, pixels, width)
+    else:
+        for start, end in pairwise(pixels):
+            pygame.draw.aaline(surface, ink, start, end, width)
+
+
+def draw_disc(
+    surface: pygame.Surface, camera: Camera, centre: ArrayLike, radius: float, colour: Colour, width: int = 0, least: float = 2
+) -> None:
+    """A disc, or a ring `width` pixels wide, of `radius` metres but at least `least` pixels."""
+    (x, y), size = camera.to_pixels(centre).tolist(), max(radius * camera.zoom, least)
+    if -size < x < camera.size[0] + size and -size < y < camera.size[1] + size and size < 4000:
+        pygame.draw.aacircle(surface, colour, (x, y), size, width)
+
+
+def draw_goal(surface: pygame.Surface, camera: Camera, goal: Region) -> None:
+    draw_disc(surface, camera, goal[:2], goal.radius, COLOURS.good, camera.pen, least=3 * camera.pen)
+    draw_disc(surface, camera, goal[:2], min(goal.radius / 4, 0.1), COLOURS.good, least=camera.pen)
+
+
+def draw_robot(surface: pygame.Surface, camera: Camera, pose: Pose, radius: float, colour: Colour = COLOURS.robot) -> None:
+    """A disc with an arrowhead for its heading."""
+    radius = max(radius, 3 * camera.pen / camera.zoom)
+    draw_disc(surface, camera, pose, radius, colour)
+    arrow = camera.to_pixels(np.array([(0.85, 0), (-0.4, 0.55), (-0.15, 0), (-0.4, -0.55)]) * radius @ rotation(pose[2]) + pose[:2])
+    if np.abs(arrow).max() < 2e4:
+        pygame.draw.polygon(surface, COLOURS.background, arrow.tolist())
+        pygame.draw.aalines(surface, COLOURS.background, True, arrow.tolist())
+
+
+def draw_simulation(surface: pygame.Surface, camera: Camera, simulation: Simulation, robot: int = 0) -> None:
+    """One robot with its fan and its goal, over its world."""
+    pose = simulation.pose(robot)
+    draw_fan(surface, camera, pose, simulation.readings.scan[robot], simulation.robot.lidar)
+    draw_goal(surface, camera, simulation.goal(robot))
+    draw_robot(surface, camera, pose, simulation.robot.radius)
