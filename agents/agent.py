@@ -10,7 +10,7 @@ from agents.perceptron import Architecture, Perceptron, aligned_copy, softmax
 from agents.tensors import load_tensors, save_tensors
 from assets import ASSETS
 from simulator.driver import Driver
-from simulator.encoders import Observation, PooledEncoder
+from simulator.encoders import Observation, make_encoder
 from simulator.errors import UserError, blame, suggest
 from simulator.files import write_atomically
 from simulator.readings import Readings
@@ -127,12 +127,12 @@ class AgentDriver(Driver):
                 f"'{self.name}' was trained on {card.robot.name} and cannot drive {robot.name}: {reason}. "
                 "Train an agent on this robot."
             )
-        self._encoder = PooledEncoder(card.observation, robot, count, card.robot.lidar)
+        self.encoder = make_encoder(card.observation, robot, count, card.robot)
         self._network = Perceptron(card.network, self._parameters, count)
         self.preferences = self._network.outputs[:, : len(robot.actions)]
 
     def decide(self, readings: Readings) -> np.ndarray:
         probabilities = np.empty(readings.allowed.shape, np.float32)
-        outputs = self._network(self._encoder.encode(readings), readings.active)
-        softmax(outputs, readings.allowed, self.agent.temperature, probabilities)
+        outputs = self._network(self.encoder.encode(readings), readings.active)
+        softmax(outputs, self.encoder.allowed, self.agent.temperature, probabilities)
         return probabilities

@@ -1,20 +1,48 @@
 """The network that learners train, as PyTorch views of one flat vector (see `perceptron`)."""
 
 import math
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from agents.matmul import BEATS_BLAS, COLUMNS, add_product
 from agents.perceptron import Architecture
 from simulator.kernels.lanes import aligned_zeros
 
 FORBIDDEN = -1e9  # the preference for an action that the guard forbids
 
 
+def _product(left: np.ndarray, right: np.ndarray, start: np.ndarray | float = 0.0) -> Tensor:
+    out = torch.empty(len(left), right.shape[1])
+    out.numpy()[:] = start
+    add_product(left, np.ascontiguousarray(right), out.numpy())
+    return out
+
+
+class _Dense(torch.autograd.Function):
+    """`torch.addmm`, on the quicker product of `matmul`."""
+
+    @staticmethod
+    def forward(context: Any, bias: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
+        context.arrays = inputs.numpy(force=True), weights.numpy(force=True)
+        return _product(*context.arrays, bias.numpy(force=True))
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:  # type: ignore[override]
+        (inputs, weights), upstream, downstream = context.arrays, gradient.numpy(), None
+        if context.needs_input_grad[1]:
+            downstream = gradient @ torch.from_numpy(weights).T if len(weights) % COLUMNS else _product(upstream, weights.T)
+        return gradient.sum(dim=0), downstream, _product(inputs.T, upstream)
+
+
 class Network:
-    """Attributes:
-    array, flat: every parameter, as NumPy and PyTorch views of the same memory.
-    layers: each layer's (weights, bias), which are what autograd differentiates.
+    """An actor, and perhaps a critic.
+
+    Attributes:
+        array, flat: every parameter, as NumPy and PyTorch views of the same memory.
+        layers: each layer's (weights, bias), which are what autograd differentiates.
     """
 
     def __init__(self, architecture: Architecture, generator: torch.Generator) -> None:
@@ -41,7 +69,8 @@ class Network:
             for i, (weights, bias) in enumerate(self.layers[first : first + self._depth]):
                 if i:  # in place is quicker, but would overwrite what `trace` holds
                     x = (x.relu_() if trace is None else x.relu()) if relu else x.tanh()
-                inputs, x = x, torch.addmm(bias, x, weights)
+                quick = BEATS_BLAS and weights.shape[1] % COLUMNS == 0 and torch.get_num_threads() == 1
+                inputs, x = x, (_Dense.apply if quick else torch.addmm)(bias, x, weights)
                 if trace is not None:
                     trace.append((inputs, x))
             heads.append(x)

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from agents.matmul import COLUMNS, Rows, accumulate
 from agents.settings import Activation, Critic, Widths
 from simulator.kernels.jit import helper, kernel
 from simulator.kernels.lanes import WIDTH, Lanes, aligned_zeros, load, maximum, minimum, padded, store
@@ -98,22 +99,13 @@ def _activate(x: Lanes, activation: int) -> Lanes:
 
 @helper
 def _layer(
-    source: np.ndarray, rows: tuple[int, int, int, int], weights: np.ndarray, at: int, inputs: int, outputs: int,
+    source: np.ndarray, rows: Rows, weights: np.ndarray, at: int, inputs: int, outputs: int,
     activation: int, target: np.ndarray,
 ) -> None:  # fmt: skip
-    """Four rows by 32 outputs at a time: eight sums in flight keep the multipliers busy."""
-    a, b, c, d = np.uint64(rows[0]), np.uint64(rows[1]), np.uint64(rows[2]), np.uint64(rows[3])
-    for column in range(0, outputs, 2 * WIDTH):
-        a0 = b0 = c0 = d0 = load(weights, at + inputs * outputs + column)
-        a1 = b1 = c1 = d1 = load(weights, at + inputs * outputs + column + WIDTH)
-        for i in range(inputs):
-            w0, w1 = load(weights, at + i * outputs + column), load(weights, at + i * outputs + column + WIDTH)
-            j = np.uint64(i)
-            a0, a1 = a0 + w0 * source[a, j], a1 + w1 * source[a, j]
-            b0, b1 = b0 + w0 * source[b, j], b1 + w1 * source[b, j]
-            c0, c1 = c0 + w0 * source[c, j], c1 + w1 * source[c, j]
-            d0, d1 = d0 + w0 * source[d, j], d1 + w1 * source[d, j]
-        for i, sums in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+    for column in range(0, outputs, COLUMNS):
+        low, high = load(weights, at + inputs * outputs + column), load(weights, at + inputs * outputs + column + WIDTH)
+        biases = (low, high, low, high, low, high, low, high)
+        for i, sums in enumerate(accumulate(biases, source, rows, np.int64(0), inputs, weights, at + column, outputs)):
             store(target, i // 2 * target.shape[1] + column + i % 2 * WIDTH, _activate(sums, activation))
 
 

@@ -1,6 +1,7 @@
 """How a run judges its own checkpoints."""
 
 from dataclasses import replace
+from itertools import cycle
 from typing import NamedTuple
 
 import msgspec
@@ -11,13 +12,14 @@ from agents.perceptron import softmax
 from agents.settings import Plan
 from simulator.course import Course
 from simulator.episodes import drive
-from simulator.generator import generated_pool
 from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
 from simulator.layout import Layout
 from simulator.robot import load_robot
 from simulator.simulation import Simulation
+from simulator.suites import suite_layouts
+from simulator.venues import suite_of
 
-VALIDATION_MAPS = 63
+VALIDATION_MAPS = 64
 VALIDATION_SEED = 2**50  # beyond any run's own seed
 CONFIDENCE = 0.7  # the mean top probability of a trained actor-critic
 ACTOR_CRITICS = ("a2c", "ppo", "acktr")
@@ -49,9 +51,11 @@ class Validator:
 
     def __init__(self, plan: Plan, training: tuple[Layout, ...]) -> None:
         self.robot = load_robot(plan.robot)
-        layouts = generated_pool("validation", VALIDATION_MAPS, self.robot.radius)
-        if plan.maps:
-            layouts += training * max(len(layouts) // len(training), 1)
+        suites = [suite_of(name) for name in plan.maps]
+        layouts = suite_layouts(next((named[0] for named in suites if named), "mixed"), "validation", self.robot.radius, VALIDATION_MAPS)
+        if not all(suites):
+            own = training * max(len(layouts) // len(training), 1)
+            layouts = tuple(layout for pair in zip(cycle(own), layouts) for layout in pair) + own[len(layouts) :]
         limit = min(plan.rules.max_steps, 1000 if plan.maps else 300)
         self.course = Course(layouts, msgspec.structs.replace(plan.rules, reward="thesis", new_goal=False, max_steps=limit))
         self.numbers = np.arange(plan.validation_episodes)
@@ -64,7 +68,7 @@ class Validator:
         def sample_states(simulation: Simulation, _: np.ndarray) -> None:
             if simulation.state["steps"].max() % 8 == 0 and len(seen) < 8:
                 running = simulation.running
-                seen.append((driver.preferences[running], simulation.readings.allowed[running]))
+                seen.append((driver.preferences[running], driver.encoder.allowed[running]))
 
         calibrated = agent.card.algorithm not in ACTOR_CRITICS
         episodes = drive(driver, self.course, self.robot, self.numbers, VALIDATION_SEED, watch=sample_states if calibrated else None)
@@ -75,4 +79,6 @@ class Validator:
         strayed = np.hypot(last["x"] - first["x"], last["y"] - first["y"])
         stayed = (last["outcome"] == TIMEOUT) & (strayed < 4 * self.robot.top_speed * self.robot.period + self.robot.radius)
         merit = (arrived * (1 - 0.5 * last["steps"] / self.course.rules.max_steps)).mean()
+        if self.course.rules.task == "explore":  # success is the share covered, and a crash forfeits it
+            arrived, merit = last["coverage"], (last["coverage"] * (last["outcome"] != COLLISION)).mean()
         return agent, Verdict(float(arrived.mean()), float((last["outcome"] == COLLISION).mean()), float(merit), bool(stayed.mean() > 0.8))

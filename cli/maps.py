@@ -57,6 +57,6 @@ def scan(
     world, chosen = load_map(map_name), load_robot(robot or DEFAULT_ROBOT)
     if world.is_solid(*pose[:2]):
         raise UserError(f"{map_name}: ({pose[0]:g}, {pose[1]:g}) is in a wall or outside the map. Choose a pose on the floor.")
-    ranges = ideal_scans(Layout(world, chosen.radius), chosen.lidar, np.array([pose]))[0].astype(float).round(5).tolist()
+    ranges = ideal_scans(Layout(world, chosen.radius), chosen, np.array([pose]))[0].astype(float).round(5).tolist()
     rows = (f"{angle:8.2f} deg {metres:8.3f} m" for angle, metres in zip(np.degrees(chosen.lidar.angles), ranges, strict=True))
     print(json.dumps(ranges) if as_json else "\n".join(rows))

@@ -16,6 +16,6 @@ _ROOM = Layout(World("room", (corners(0, 0, 3, 3),)), _ROBOT.radius)
 
 STAGES: list[tuple[str, Callable[[], object]]] = [
     ("Compiling the path planner", lambda: Course([_ROOM], Rules())),
-    ("Compiling the lidar", lambda: ideal_scans(_ROOM, _ROBOT.lidar, np.ones((1, 3)))),
+    ("Compiling the lidar", lambda: ideal_scans(_ROOM, _ROBOT, np.ones((1, 3)))),
     ("Compiling the robot", lambda: Simulation(Course([_ROOM], Rules()), _ROBOT, 1).reset(0)),
 ]

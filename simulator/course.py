@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from simulator.index import join_indexes
-from simulator.kernels import step
+from simulator.kernels import records
 from simulator.layout import Layout
+from simulator.roadmap import Roadmap
 from simulator.settings import Settings
-from simulator.world import Region
+from simulator.world import FAULTS, MAX_WALKERS, Fault, Region
 
 RouteMode = Literal["pairs_random", "pairs_in_order", "all_random", "all_in_order"]
 START_INSET = 0.2  # m; a start is jittered within its region less this
@@ -19,52 +20,87 @@ HEADING_JITTER = math.radians(5)
 
 
 class Rules(Settings, frozen=True, kw_only=True):
-    """How episodes begin, pay and end."""
+    """How episodes begin, pay and end. `walkers` and `faults` come on top of a world's own."""
 
+    task: Literal["goal", "explore"] = "goal"
     routes: RouteMode = "pairs_random"
     new_goal: bool = False  # on arrival, draw another goal instead of ending
     guard: bool = True
+    camera: bool = True
     reward: Literal["progress", "thesis"] = "progress"
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 1000
+    walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
+    faults: tuple[Fault, ...] = ()
+
+
+class _Shelf:
+    """Arrays laid end to end, each only once."""
+
+    def __init__(self, empty: np.ndarray) -> None:
+        self._arrays, self._places, self._length = [empty], {id(empty): 0}, 0
+
+    def put(self, array: np.ndarray) -> int:
+        """Returns where `array` begins."""
+        if id(array) not in self._places:
+            self._places[id(array)], self._length = self._length, self._length + len(array)
+            self._arrays.append(array)
+        return self._places[id(array)]
+
+    def joined(self) -> np.ndarray:
+        return np.concatenate(self._arrays)
 
 
 class Course:
-    """Read-only once built, so simulations in any number of threads can share it."""
+    """Read-only once built, so simulations in any number of threads can share it.
+
+    The attributes named after `kernels.step.advance`'s arguments are those arguments.
+    """
 
     def __init__(self, layouts: Sequence[Layout], rules: Rules) -> None:
         self.layouts, self.rules = tuple(layouts), rules
-        worlds, regions, routes = [], [], []
-        onward: list[int] = []
-        spots, fields = [np.empty((0, 2), np.float32)], [np.empty(0, np.float32)]
-        root = spots_at = field_at = first_route = 0
-        for layout in self.layouts:
-            own_routes = layout.routes(rules.routes.startswith("pairs"))
-            first_region, roadmap = len(regions), layout.route_map
-            routes.append(own_routes + first_region)
-            worlds.append(
-                (*layout.world.bounds[:2], *roadmap.corner, roadmap.tile_size)
-                + (root, spots_at, roadmap.columns, first_route, len(own_routes))
-            )
-            for number, region in enumerate(layout.regions):
-                following = _onward_goals(own_routes, number) if rules.new_goal else []
-                regions.append((*region[:3], *_jitter(region), field_at, len(onward), len(following)))
-                onward += [goal + first_region for goal in following]
-                if region.goal and rules.reward == "progress":
-                    fields.append(layout.reward_field(region))
-                    field_at += len(fields[-1])
-            if rules.reward == "progress":
-                spots.append(roadmap.spots)
-                spots_at += len(roadmap.spots)
-            root, first_route = root + len(layout.index), first_route + len(own_routes)
-        self.arrays = (
-            np.array(worlds, step.WORLD),
-            np.array(regions, step.REGION),
-            np.concatenate(routes).astype(np.int32),
-            np.array(onward, np.int32),
-            join_indexes([layout.index for layout in self.layouts]),
-            np.concatenate(spots),
-            np.concatenate(fields),
+        self._spots, self._links = _Shelf(np.empty((0, 2), np.float32)), _Shelf(np.empty(0, np.uint16))
+        self._parts, self._fields = _Shelf(np.empty(0, np.int32)), _Shelf(np.empty(0, np.float32))
+        self._routes = _Shelf(np.empty((0, 2), np.int32))
+        self._regions: list[tuple[float, ...]] = []
+        self._onward: list[int] = []
+        self._haunts: list[int] = []
+        roots = np.cumsum([0] + [len(layout.index) for layout in self.layouts])
+        self.worlds = np.array([self._pack(layout, root) for layout, root in zip(self.layouts, roots, strict=False)], records.WORLD)
+        self.regions = np.array(self._regions, records.REGION)
+        self.onward, self.haunts = np.array(self._onward, np.int32), np.array(self._haunts, np.int64)
+        self.blocks = join_indexes([layout.index for layout in self.layouts])
+        self.spots, self.links, self.parts, self.fields, self.routes = (
+            shelf.joined() for shelf in (self._spots, self._links, self._parts, self._fields, self._routes)
         )
+
+    def _pack(self, layout: Layout, root: int) -> tuple[Any, ...]:
+        rules, world, first_region = self.rules, layout.world, len(self._regions)
+        routes = layout.routes(rules.routes.startswith("pairs"))
+        explores, pays_progress = rules.task == "explore", rules.task == "goal" and rules.reward == "progress"
+        part_sizes = np.bincount(layout.route_map.parts) if explores else [0]
+        for number, region in enumerate(layout.regions):
+            following = _onward_goals(routes, number) if rules.new_goal else []
+            field_at = self._fields.put(layout.reward_field(region)) if region.goal and pays_progress else 0
+            part = layout.route_map.part_at(region.x, region.y) if explores else 0
+            self._regions.append((*region[:3], *_jitter(region), field_at, len(self._onward), len(following), part, part_sizes[part]))
+            self._onward += [goal + first_region for goal in following]
+        walkers = min(rules.walkers + world.walkers, MAX_WALKERS)
+        first_haunt, haunts = len(self._haunts), layout.haunts if walkers else ()
+        self._haunts += map(self._fields.put, haunts)
+        faults = sum(1 << FAULTS.index(fault) for fault in {*rules.faults, *world.faults})
+        return (
+            self._grid(layout.route_map if explores or pays_progress else None),
+            self._grid(layout.walker_map if walkers else None),
+            *world.bounds[:2],
+            *(root, self._routes.put(routes + first_region), len(routes), walkers, first_haunt, len(haunts), faults),
+        )
+
+    def _grid(self, roadmap: Roadmap | None) -> tuple[float, ...]:
+        if roadmap is None:
+            return (0,) * len(records.GRID)
+        self._links.put(roadmap.links)
+        self._parts.put(roadmap.parts)
+        return (*roadmap.corner, roadmap.tile_size, self._spots.put(roadmap.spots), roadmap.rows, roadmap.columns)
 
 
 def _jitter(region: Region) -> tuple[float, float, float]:

@@ -1,31 +1,44 @@
 """Turns readings into a network's input."""
 
 import math
+from abc import ABC, abstractmethod
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
-from simulator.kernels import observe
+from simulator.kernels import movers, observe
 from simulator.kernels.lanes import aligned_zeros
+from simulator.perception import Chart, FrontierChart, Movers
 from simulator.readings import Readings
 from simulator.robot import Lidar, Robot
 from simulator.settings import Settings
 
 Metres = Annotated[float, Meta(gt=0, le=30)]
+_GUIDANCE = 7
 
 
 class Observation(Settings, frozen=True, kw_only=True):
-    """What a network sees."""
+    """What a network sees. `scans` and `compass` belong to the thesis's kind, and the rest to the pooled one."""
 
-    kind: Literal["pooled"] = "pooled"
+    kind: Literal["pooled", "thesis"] = "pooled"
     sectors: Annotated[int, Meta(ge=4, le=2048)] = 60
     memory_cell: Annotated[float, Meta(ge=0.05, le=10)] = 0.5  # m
     memory_directions: Annotated[int, Meta(ge=0, le=64)] = 12
-    memory_distances: Annotated[tuple[Metres, ...], Meta(max_length=16)] = (1.0, 2.0, 3.5)
+    memory_distances: Annotated[tuple[Metres, ...], Meta(max_length=16)] = (0.7, 1.5, 3.0)
+    movers: bool = False  # track moving things
+    chart: Literal["none", "goal", "frontier"] = "none"  # draw a map, and plan on it to this
+    scans: Annotated[int, Meta(ge=1, le=16)] = 4
+    compass: Annotated[int, Meta(ge=4, le=1024)] = 128
 
     def size(self, robot: Robot) -> int:
-        return self.sectors + 3 + 2 * len(robot.actions) + 1 + self.memory_directions * len(self.memory_distances)
+        if self.kind == "thesis":
+            return self.scans * robot.lidar.beams + self.compass
+        return (
+            self.sectors + 3 + 2 * len(robot.actions) + 1 + self.memory_directions * len(self.memory_distances)
+            + self.movers * (2 * len(robot.actions) + 4 * movers.NEAREST)
+            + {"none": 0, "goal": _GUIDANCE, "frontier": _GUIDANCE + 2 * FrontierChart.DIRECTIONS}[self.chart]
+        )  # fmt: skip
 
 
 def sector_beams(lidar: Lidar, field_of_view: float, sectors: int) -> np.ndarray:
@@ -37,32 +50,59 @@ def sector_beams(lidar: Lidar, field_of_view: float, sectors: int) -> np.ndarray
     return np.column_stack([first, stop]).astype(np.int64)
 
 
-class PooledEncoder:
-    """The default observation, with a visit memory for each of `count` robots.
+def undoing_turns(robot: Robot) -> np.ndarray:
+    """(actions + 1, actions) whether an action turns back on the spot after another. The last row is for none."""
+    spins = np.array([*(0 if speed else turn for speed, turn in robot.actions), 0])
+    return np.asarray(spins[:, None] * spins[:-1] < 0)
 
-    In order: 1/√range − 0.75 for the nearest return of each sector; the sine and cosine of the
-    goal's bearing; 2 / (2 + its distance); the last action, one-hot; 1 for each unsafe action;
-    and how often the robot has been here and at each probe around it, on a log scale.
 
-    Args:
-        trained_with: the lidar whose view to imitate, if it is narrower or shorter than the robot's.
+class Encoder(ABC):
+    """Holds the memory of `count` robots.
+
+    Attributes:
+        observations: (N, size) float32, overwritten by each `encode`.
+        allowed: (N, actions) the readings' allowed actions, less any turn on the spot that would
+            undo the last. Greedy policies otherwise dither for ever at a tight gap.
+        bounds: no observation lies outside these.
     """
 
-    LOW, HIGH = -1.0, 3.25
+    bounds: tuple[float, float]
 
-    def __init__(self, settings: Observation, robot: Robot, count: int, trained_with: Lidar | None = None) -> None:
-        view = trained_with or robot.lidar
+    def __init__(self, settings: Observation, robot: Robot, count: int, trained_on: Robot) -> None:
+        self.settings = settings
+        self.observations = aligned_zeros(count, settings.size(trained_on))
+        self.allowed = np.ones((count, len(robot.actions)), bool)
+        self._undoing = undoing_turns(robot)
+
+    @abstractmethod
+    def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
+        """Call once for each decision. Threads may share the work by rows, unless it `perceives`."""
+
+    @property
+    def perceives(self) -> bool:
+        return self.settings.kind == "pooled" and (self.settings.movers or self.settings.chart != "none")
+
+
+class PooledEncoder(Encoder):
+    """The default observation; docs/agents.md gives its layout."""
+
+    bounds = (-4.0, 4.0)
+
+    def __init__(self, settings: Observation, robot: Robot, count: int, trained_on: Robot) -> None:
+        super().__init__(settings, robot, count, trained_on)
         directions = np.linspace(0, 2 * math.pi, settings.memory_directions, endpoint=False)
         probes = [(0.0, 0.0)] + [
             (distance * math.cos(angle), distance * math.sin(angle))
             for distance in settings.memory_distances
             for angle in directions
         ]
-        self.observations = aligned_zeros(count, settings.size(robot))
+        self._extras_at = settings.sectors + 3 + 2 * len(robot.actions) + len(probes)
         self._arguments = (
-            sector_beams(robot.lidar, view.field_of_view, settings.sectors),
-            float(view.max_range),
-            (np.array(probes) / settings.memory_cell).astype(np.float32),
+            self._undoing,
+            self.allowed,
+            sector_beams(robot.lidar, trained_on.lidar.field_of_view, settings.sectors),
+            float(trained_on.lidar.max_range),
+            (np.array(probes).T / settings.memory_cell).astype(np.float32).copy(),
             float(settings.memory_cell),
             (np.log1p(np.arange(256)) / 4).astype(np.float32),
             # The odd length keeps the robots' memories from competing for the same cache sets.
@@ -70,7 +110,41 @@ class PooledEncoder:
             self.observations,
         )
 
-    def encode(self, readings: Readings) -> np.ndarray:
-        """(N, size) float32, overwritten by the next call. Call once per decision: it counts a visit."""
-        observe.encode_pooled(readings.padded_scan, readings.status, readings.safe, *self._arguments)
+    def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
+        out, at = self.observations, self._extras_at
+        observe.encode_pooled(first, stop or len(out), *readings.arrays, *self._arguments)
+        if self.settings.movers:
+            tracker = readings.perceive(Movers)
+            at = observe.append(_rows(tracker.risks), out, at)
+            at = observe.append(_rows(tracker.nearest), out, at)
+        if self.settings.chart == "goal":
+            observe.append_guidance(readings.perceive(Chart).guidance, out, at)
+        elif self.settings.chart == "frontier":
+            chart = readings.perceive(FrontierChart)
+            observe.append(_rows(chart.unswept), out, observe.append_guidance(chart.guidance, out, at))
+        return out
+
+
+def _rows(values: np.ndarray) -> np.ndarray:
+    return values.reshape(len(values), -1)
+
+
+class ThesisEncoder(Encoder):
+    """The last few scans over the lidar's range, oldest first, then a one-hot compass to the goal."""
+
+    bounds = (0.0, 1.0)
+
+    def __init__(self, settings: Observation, robot: Robot, count: int, trained_on: Robot) -> None:
+        super().__init__(settings, robot, count, trained_on)
+        nearest = ((trained_on.lidar.angles - robot.lidar.angles[0]) / robot.lidar.spacing).round().clip(0, robot.lidar.beams - 1)
+        self._arguments = (self._undoing, self.allowed, nearest.astype(np.uint32), float(trained_on.lidar.max_range), settings.compass)
+
+    def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
+        observe.encode_thesis(first, stop or len(self.observations), *readings.arrays, *self._arguments, self.observations)
         return self.observations
+
+
+def make_encoder(settings: Observation, robot: Robot, count: int, trained_on: Robot | None = None) -> Encoder:
+    """`trained_on` is the robot whose lidar to imitate, if it is not `robot`."""
+    kind = ThesisEncoder if settings.kind == "thesis" else PooledEncoder
+    return kind(settings, robot, count, trained_on or robot)

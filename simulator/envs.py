@@ -40,7 +40,7 @@ class _Episodes:
         self.simulation = Simulation(course, load_robot(scenario.robot), count, restarts)
         self.task = NavigationTask(self.simulation, scenario.observation)
         encoder = self.task.encoder
-        self.observation_space = spaces.Box(encoder.LOW, encoder.HIGH, encoder.observations.shape[1:], np.float32)
+        self.observation_space = spaces.Box(*encoder.bounds, encoder.observations.shape[1:], np.float32)
         self.action_count = self.task.allowed.shape[1]
         self.render_mode = render_mode
         self.seed: int | None = None

@@ -10,7 +10,7 @@ from simulator.driver import Driver, board, choose
 from simulator.robot import Robot
 from simulator.simulation import Simulation
 
-BATCH = 512
+BATCH = 128  # each robot's chart takes 1.6 MB
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Episodes:
     """E finished episodes.
 
     Attributes:
-        first, last: (E,) the simulation's state at each start and end (`kernels.step.STATE`).
+        first, last: (E,) the simulation's state at each start and end (`kernels.records.STATE`).
         paths: for each episode, (steps + 1, 3) x, y and heading. Empty unless asked for.
     """
 

@@ -11,9 +11,10 @@ def build_index(world: World) -> np.ndarray:
     """(blocks, ROWS, 16) float32, root first, in metres from the world's lower left corner."""
     left, bottom, _, _ = world.bounds
     ends = world.segments - (left, bottom, left, bottom)
-    two_sided = np.arange(len(ends)) >= world.edge_count
+    sides = np.where(np.arange(len(ends)) < world.edge_count, tree.ONE_SIDED, tree.TWO_SIDED)
+    sides[world.edge_count - sum(map(len, world.low)) : world.edge_count] = tree.LOW
     boxes = np.hstack([np.minimum(ends[:, :2], ends[:, 2:]), np.maximum(ends[:, :2], ends[:, 2:])])
-    levels = [_pack(np.column_stack([ends, two_sided]), boxes, tree.SEGMENTS)]
+    levels = [_pack(np.column_stack([ends, sides]), boxes, tree.SEGMENTS)]
     if len(world.circles):
         circles = world.circles - (left, bottom, 0)
         centres, radii = circles[:, :2], circles[:, 2:]

@@ -8,12 +8,13 @@ import numpy as np
 
 from simulator.errors import UserError, blame
 from simulator.index import build_index, new_stack
-from simulator.kernels import sweep
+from simulator.kernels import sweep, walkers
 from simulator.roadmap import Roadmap
 from simulator.world import Region, World
 
 ROOMY = 1.5  # drawn routes admit a robot this many times as wide, so that the guard lets it through
 DRAWN_REGIONS = 24
+HAUNTS = 8
 MAX_ROUTES = 4_000_000
 
 
@@ -48,6 +49,20 @@ class Layout:
         return self.roadmap
 
     @cached_property
+    def walker_map(self) -> Roadmap:
+        """A roadmap with room for a walker to pass."""
+        if walkers.RADIUS * 1.1 < self.route_map.radius < walkers.RADIUS * 1.4:
+            return self.route_map
+        return Roadmap(self.world, walkers.RADIUS * 1.2)
+
+    @cached_property
+    def haunts(self) -> tuple[np.ndarray, ...]:
+        """Distance fields to the places between which walkers go, in the part where the robot starts."""
+        with blame(self.world.name):
+            points = _scatter(self.walker_map, self.regions, HAUNTS, "walkers")
+        return tuple(self.walker_map.field(Region(x, y, 0.3)) for x, y in points.tolist())
+
+    @cached_property
     def regions(self) -> tuple[Region, ...]:
         """The world's own regions, with starts or goals drawn if it has none."""
         own = self.world.regions
@@ -61,19 +76,7 @@ class Layout:
         return tuple(region._replace(pair=0) for region in own) + missing
 
     def _draw_regions(self) -> tuple[Region, ...]:
-        """Regions scattered over one connected part: that of the world's own, or else the largest."""
-        roadmap = self.route_map
-        sizes = np.bincount(roadmap.parts, minlength=2)[1:]
-        own = self.world.regions
-        part = (own and roadmap.part_at(own[0].x, own[0].y)) or sizes.argmax() + 1
-        tiles = np.flatnonzero(roadmap.parts == part)
-        if len(tiles) < 4:
-            raise UserError(f"there is no room for a robot of radius {self.radius:g} m to drive. Check the map's scale.")
-        open_tiles = tiles[roadmap.links[tiles] & 0xFF == 0xFF]
-        if len(open_tiles) >= len(tiles) / 4:
-            tiles = open_tiles
-        rng = np.random.default_rng(len(tiles))
-        points = roadmap.spots[rng.choice(tiles, min(DRAWN_REGIONS, len(tiles)), replace=False)] + roadmap.corner
+        points = _scatter(self.route_map, self.world.regions, DRAWN_REGIONS, f"a robot of radius {self.radius:g} m")
         radius = min(max(0.4, 2 * self.radius), np.ptp(points, axis=0).max() / 4)
         return tuple(Region(x, y, radius, goal=i < self._drawn_goals) for i, (x, y) in enumerate(points.tolist()))
 
@@ -170,6 +173,21 @@ class Layout:
         """The length of `shortest_path` in metres; infinite if there is none."""
         path = self.shortest_path(x, y, goal)
         return float(np.hypot(*np.diff(path, axis=0).T).sum()) if len(path) else math.inf
+
+
+def _scatter(roadmap: Roadmap, near: tuple[Region, ...], count: int, who: str) -> np.ndarray:
+    """(count, 2) open places in one connected part: the largest that holds any of `near`, or else the largest."""
+    sizes = np.bincount(roadmap.parts, minlength=2)
+    sizes[0] = 0
+    parts = {roadmap.part_at(region.x, region.y) for region in near[:DRAWN_REGIONS]} - {0}
+    tiles = np.flatnonzero(roadmap.parts == (max(parts, key=lambda part: sizes[part]) if parts else max(sizes.argmax(), 1)))
+    if len(tiles) < 4:
+        raise UserError(f"there is no room for {who} to move. Check the map's scale.")
+    open_tiles = tiles[roadmap.links[tiles] & 0xFF == 0xFF]
+    if len(open_tiles) >= len(tiles) / 4:
+        tiles = open_tiles
+    chosen = np.random.default_rng([len(tiles), count]).choice(tiles, min(count, len(tiles)), replace=False)
+    return np.asarray(roadmap.spots[chosen] + roadmap.corner)
 
 
 def _apart(regions: tuple[Region, ...], starts: list[int], goals: list[int]) -> np.ndarray:

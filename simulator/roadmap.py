@@ -18,12 +18,12 @@ def paint(world: World, left: float, bottom: float, cell: float, shape: tuple[in
     return image
 
 
-def free_area(world: World) -> float:
-    """Square metres of floor, counted on a grid of about four million cells."""
+def free_area(world: World, cells: int = 4_000_000) -> float:
+    """Square metres of floor, counted on a grid of about `cells` cells."""
     left, bottom, right, top = world.bounds
-    cell = max(math.sqrt((right - left) * (top - bottom)) / 2000, 1e-3)
+    cell = max(math.sqrt((right - left) * (top - bottom) / cells), 1e-3)
     shape = (math.ceil((top - bottom) / cell), math.ceil((right - left) / cell))
-    return np.count_nonzero(paint(world, left, bottom, cell, shape, 1.0) >= raster.SURFACE) * cell**2
+    return int(np.count_nonzero(paint(world, left, bottom, cell, shape, 1.0) >= raster.SURFACE)) * cell**2
 
 
 class Roadmap:
@@ -38,7 +38,7 @@ class Roadmap:
 
     def __init__(self, world: World, radius: float) -> None:
         cell = radius / paths.CELLS_PER_RADIUS
-        self.tile_size = paths.TILE * cell
+        self.radius, self.tile_size = radius, paths.TILE * cell
         left, bottom, right, top = world.bounds
         self.corner = np.array([left, bottom]) - paths.BORDER * self.tile_size
         self.rows, self.columns = (

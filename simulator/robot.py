@@ -39,6 +39,14 @@ class Lidar(Settings, frozen=True, kw_only=True):
         return np.arange(self.beams) * self.spacing - math.radians(self.field_of_view) / 2
 
 
+class Camera(Settings, frozen=True, kw_only=True):
+    """A forward depth camera, which also sees low obstacles. Degrees and metres; a view of 0 means none."""
+
+    field_of_view: Annotated[float, Meta(ge=0, le=360)] = 0.0
+    min_range: Annotated[float, Meta(ge=0)] = 0.2
+    max_range: Annotated[float, Meta(gt=0, le=1000)] = 10.0
+
+
 class Robot(Settings, frozen=True, kw_only=True):
     """A disc of `radius` metres that picks one of its `actions` `control_rate` times a second."""
 
@@ -48,6 +56,7 @@ class Robot(Settings, frozen=True, kw_only=True):
     control_rate: Annotated[float, Meta(ge=0.01, le=1000)]
     actions: Annotated[tuple[tuple[Speed, TurnRate], ...], Meta(min_length=2, max_length=64)]
     lidar: Lidar
+    camera: Camera = Camera()
 
     def __post_init__(self) -> None:
         if not self.top_speed:

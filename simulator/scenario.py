@@ -9,11 +9,12 @@ from assets import ASSETS
 from simulator.course import Rules
 from simulator.encoders import Observation
 from simulator.errors import UserError, suggest
-from simulator.formats import MapSource, load_maps
-from simulator.generator import generated_pool
+from simulator.formats import MapSource
 from simulator.layout import Layout
 from simulator.robot import DEFAULT_ROBOT, Robot, load_robot
 from simulator.settings import Settings, convert, merge, read_toml
+from simulator.suites import suite_layouts
+from simulator.venues import load_venues
 
 PRESETS = {path.stem: path for path in sorted((ASSETS / "presets").glob("*.toml"))}
 
@@ -23,6 +24,7 @@ class Scenario(Settings, frozen=True, kw_only=True):
 
     robot: str | Robot = DEFAULT_ROBOT
     maps: tuple[str, ...] = ()
+    scale: Annotated[float, Meta(ge=0)] = 0.0  # metres a pixel or unit, for maps that have none of their own
     generated_maps: Annotated[int, Meta(ge=1, le=20_000)] = 350
     rules: Rules = Rules()
     observation: Observation = Observation()
@@ -31,8 +33,8 @@ class Scenario(Settings, frozen=True, kw_only=True):
         """The given maps, or else the scenario's own."""
         radius = load_robot(self.robot).radius
         if maps or self.maps:
-            return tuple(Layout(world, radius) for world in load_maps(maps or self.maps))
-        return generated_pool("training", self.generated_maps, radius)
+            return tuple(layout for venue in load_venues(maps or self.maps, radius, self.scale or None) for layout in venue.layouts)
+        return suite_layouts("mixed", "training", radius, self.generated_maps)
 
 
 def read_preset(name: str) -> dict[str, Any]:

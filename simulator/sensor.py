@@ -5,19 +5,27 @@ from functools import lru_cache
 
 import numpy as np
 
-from simulator.guard import NOISE_LIMIT
+from simulator.guard import NOISE_LIMIT, guard_tables
 from simulator.index import new_stack
 from simulator.kernels import lidar as kernel
 from simulator.kernels.lanes import aligned_zeros, padded
-from simulator.kernels.step import NOISE_OFFSETS
+from simulator.kernels.faults import NOISE_OFFSETS
+from simulator.kernels.records import LIDAR
 from simulator.layout import Layout
-from simulator.robot import Lidar
+from simulator.robot import Lidar, Robot
 
 
-def describe(lidar: Lidar, echo_range: float) -> np.void:
-    """The kernel's record of a lidar. Tips and posts within `echo_range` always return a beam."""
-    values = (lidar.beams, lidar.angles[0], 2 * math.pi / lidar.spacing, lidar.min_range, lidar.max_range, echo_range)
-    record: np.void = np.array([values], kernel.LIDAR)[0]
+def describe(robot: Robot, camera_on: bool, ideal: bool = False) -> np.void:
+    """The kernel's record of a robot's sensors. Ideal ones have no noise, and beams of no width."""
+    lidar, camera = robot.lidar, robot.camera
+    in_cone = np.flatnonzero((np.abs(np.degrees(lidar.angles)) <= camera.field_of_view / 2 + 1e-9) & bool(camera_on and camera.field_of_view))
+    values = (
+        *(lidar.beams, lidar.angles[0], 2 * math.pi / lidar.spacing, lidar.min_range, lidar.max_range),
+        *((0.0, 0.0) if ideal else (lidar.noise, guard_tables(robot)[0].max())),
+        *(in_cone[[0, -1]] if len(in_cone) else (0, -1)),
+        *(camera.min_range, camera.max_range),
+    )
+    record: np.void = np.array([values], LIDAR)[0]
     return record
 
 
@@ -30,17 +38,17 @@ def beam_table(lidar: Lidar) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def noise_table(lidar: Lidar) -> np.ndarray:
-    """Gaussian errors, cut off at the lidar's precision. Each scan reads it from a random offset."""
-    normal = np.random.default_rng(0).standard_normal(NOISE_OFFSETS + padded(lidar.beams))
-    return (normal.clip(-NOISE_LIMIT, NOISE_LIMIT) * lidar.noise).astype(np.float32)
+def normal_table(beams: int) -> np.ndarray:
+    """Unit Gaussians, cut off at the lidar's precision. Each scan reads them from a random offset."""
+    normal = np.random.default_rng(0).standard_normal(NOISE_OFFSETS + padded(beams))
+    return normal.clip(-NOISE_LIMIT, NOISE_LIMIT).astype(np.float32)
 
 
-def ideal_scans(layout: Layout, lidar: Lidar, poses: np.ndarray) -> np.ndarray:
-    """(N, beams) noise-free ranges of infinitely thin beams from (N, 3) poses, rightmost first."""
-    left, bottom, _, _ = layout.world.bounds
-    record, table, stack = describe(lidar, 0.0), beam_table(lidar), new_stack()
-    ranges, silence = aligned_zeros(len(poses), table.shape[1]), aligned_zeros(table.shape[1])
+def ideal_scans(layout: Layout, robot: Robot, poses: np.ndarray, camera_on: bool = True) -> np.ndarray:
+    """(N, beams) noise-free ranges from (N, 3) poses, rightmost first."""
+    (left, bottom, _, _), index = layout.world.bounds, layout.index
+    tables = (describe(robot, camera_on, ideal=True), beam_table(robot.lidar), new_stack(), normal_table(robot.lidar.beams))
+    ranges = aligned_zeros(len(poses), padded(robot.lidar.beams))
     for i, (x, y, heading) in enumerate(np.asarray(poses, float)):
-        kernel.scan(layout.index, 0, x - left, y - bottom, heading, record, table, stack, silence, 0, ranges, i)
-    return ranges[:, : lidar.beams]
+        kernel.scan(index, 0, index, 0, x - left, y - bottom, heading, *tables, 0, ranges, i)
+    return ranges[:, : robot.lidar.beams]

@@ -7,12 +7,15 @@ from simulator import guard, sensor
 from simulator.course import Course
 from simulator.errors import UserError
 from simulator.index import new_stack
-from simulator.kernels import step
+from simulator.kernels import coverage, records, step, tree
+from simulator.kernels.lanes import WIDTH, aligned_zeros
 from simulator.kernels.rewards import RUNNING
 from simulator.layout import Layout
 from simulator.readings import Readings
 from simulator.robot import Robot
-from simulator.world import Region
+from simulator.world import MAX_WALKERS, Region
+
+Share = tuple[int, int, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Simulation:
@@ -24,40 +27,48 @@ class Simulation:
 
     Attributes:
         readings: what the robots know.
-        state: (N,) records of the truth, for metrics and drawing (`kernels.step.STATE`).
+        state: (N,) records of the truth, for metrics and drawing (`kernels.records.STATE`).
+        walkers: (N, most walkers) records of each robot's walkers.
+        covered, artifacts: when exploring, (N, tiles) flags and (N, 5) tiles of the layout's `route_map`.
         rewards: (N,) what the last step paid.
     """
 
     def __init__(self, course: Course, robot: Robot, count: int, restarts: bool = False) -> None:
         self.course, self.robot, self.count = course, robot, count
         self.readings = Readings(robot, count)
-        self.state = np.zeros(count, step.STATE)
+        self.state = np.zeros(count, records.STATE)
         self.state["guarded"] = course.rules.guard
         self.outcomes = self.state["outcome"]
         self.poses = structured_to_unstructured(self.state[["x", "y", "heading"]])  # a view
         self.rewards = np.zeros(count, np.float32)
-        self._period = robot.period
+        self.walkers = np.zeros((count, course.worlds["walkers"].max()), records.WALKER)
+        self._period, rules = robot.period, course.rules
+        self.explores = rules.task == "explore"
+        grids, explorers = course.worlds["grid"], count * self.explores
+        self.covered = np.zeros((explorers, (grids["rows"] * grids["columns"]).max()), bool)
+        self.artifacts = np.zeros((explorers, coverage.ARTIFACTS), np.int64)
+        sight_lines = np.zeros((explorers, self.readings.padded_scan.shape[1]), np.float32)
 
-        reach, spans = guard.guard_tables(robot)
-        rules = course.rules
-        self._rules = np.zeros(1, step.RULES)
+        self._rules = np.zeros(1, records.RULES)
         self._rules[0] = (
-            sensor.describe(robot.lidar, echo_range=reach.max()),
-            robot.radius,
-            (rules.max_steps - 1e-6) * robot.period,
-            0,
-            rules.routes.endswith("in_order"),
-            rules.new_goal,
-            rules.reward == "progress",
-            restarts,
+            *(sensor.describe(robot, rules.camera), robot.radius, robot.period, (rules.max_steps - 1e-6) * robot.period, 0),
+            *(rules.routes.endswith("in_order"), rules.new_goal, rules.reward == "progress", restarts, self.explores),
         )
-        readings = self.readings
         self._arguments = (
-            *(self._rules, self.state, self.rewards, *course.arrays),
-            *(np.array(robot.actions, float), guard.substitutes(robot), reach, spans),
-            *(sensor.beam_table(robot.lidar), new_stack(), sensor.noise_table(robot.lidar)),
-            *(readings.padded_scan, readings.status, readings.safe, readings.allowed),
+            *(self._rules, self.state, self.rewards, self.walkers, course.worlds, course.regions, course.routes, course.onward),
+            *(course.haunts, course.blocks, course.spots, course.links, course.fields),
+            *(np.array(robot.actions, float), guard.substitutes(robot), *guard.guard_tables(robot)),
+            *(sensor.normal_table(robot.lidar.beams), sight_lines, *self.readings.arrays),
         )
+        self._survey = (
+            *(self._rules, self.state, self.readings.status, self.rewards, course.worlds, course.regions),
+            *(course.spots, course.parts, sight_lines, self.covered, self.artifacts),
+        )
+        self._everyone = self.share(0, count)
+
+    def share(self, first: int, stop: int) -> Share:
+        """Robots `first` to `stop`, with scratch space of their own, so that threads can step shares at once."""
+        return first, stop, sensor.beam_table(self.robot.lidar), new_stack(), aligned_zeros(MAX_WALKERS // WIDTH + 1, tree.ROWS, WIDTH)
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> Readings:
         """Start the given episode numbers, (N,), or else episodes 0 to N - 1."""
@@ -65,15 +76,18 @@ class Simulation:
         self.state["episode"] = np.arange(self.count) if episodes is None else episodes
         return self._order_all(step.START)
 
-    def step(self, actions: np.ndarray, seconds: float | None = None) -> Readings:
+    def step(self, actions: np.ndarray, seconds: float | None = None, share: Share | None = None) -> Readings:
         """Drive (N,) actions for one control period, or for `seconds`. Action -1 stands still.
 
         An action that the guard forbids is replaced by the most similar one that it allows.
         """
         orders = np.ascontiguousarray(actions, np.int64)
         duration = self._period if seconds is None else float(seconds)
-        if orders.shape != (self.count,) or not step.advance(orders, duration, *self._arguments):
+        if orders.shape != (self.count,) or not step.advance(orders, duration, *(share or self._everyone), *self._arguments):
             raise UserError(f"expected {self.count} actions from 0 to {len(self.robot.actions) - 1}, not {actions}.")
+        self.readings.up_to_date.clear()
+        if self.explores:
+            coverage.survey(*self._survey)
         return self.readings
 
     def carry_on(self, seconds: float) -> Readings:
@@ -91,9 +105,21 @@ class Simulation:
         self._order_all(step.START)
         for name, value in zip(("x", "y", "heading", "goal_x", "goal_y", "goal_radius"), (*pose, *goal[:3]), strict=True):
             self.state[name] = value
-        self._order_all(step.SENSE)
-        self.readings.status["fresh"] = True
-        return self.readings
+        return self._order_all(step.PLACE)
+
+    def set_camera(self, on: bool) -> Readings:
+        """Switch the depth camera from this moment."""
+        self._rules["lidar"] = sensor.describe(self.robot, on)
+        return self._order_all(step.SENSE)
+
+    @property
+    def camera_on(self) -> bool:
+        return bool(self._rules["lidar"]["last_camera_beam"][0] >= 0)
+
+    def walker_positions(self, robot: int = 0) -> np.ndarray:
+        """(K, 2) in metres."""
+        crowd = self.walkers[robot, : self.course.worlds["walkers"][self.state["world"][robot]]]
+        return np.column_stack([crowd["x"], crowd["y"]])[crowd["x"] != tree.FAR]
 
     @property
     def running(self) -> np.ndarray:

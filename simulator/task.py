@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from simulator.encoders import Observation, PooledEncoder
+from simulator.encoders import Observation, make_encoder
 from simulator.simulation import Simulation
 
 
@@ -30,9 +30,9 @@ class NavigationTask:
 
     def __init__(self, simulation: Simulation, observation: Observation) -> None:
         self.simulation = simulation
-        self.encoder = PooledEncoder(observation, simulation.robot, simulation.count)
+        self.encoder = make_encoder(observation, simulation.robot, simulation.count)
         self.observations = self.encoder.observations
-        self.allowed = simulation.readings.allowed
+        self.allowed = self.encoder.allowed
         self.rewards = simulation.rewards
         self.outcomes = simulation.outcomes
 

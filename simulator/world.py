@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,10 @@ MAX_SIDE = 5_000.0  # m; beyond this float32 blurs a wall by more than a millime
 MAX_COORDINATE = 1e8  # m; room for UTM frames
 MAX_REGIONS = 200_000
 ANY_HEADING = (-math.pi, math.pi)
+MAX_WALKERS = 200
 
+Fault = Literal["dropped", "blind", "noise", "slip", "drift"]
+FAULTS: tuple[Fault, ...] = get_args(Fault)
 Bounds = tuple[float, float, float, float]
 
 
@@ -43,6 +46,8 @@ class World:
             number is positive.
         walls: (S, 4) thin walls, x1 y1 x2 y2, with floor on both sides.
         circles: (C, 3) solid discs, x y radius.
+        low: clockwise rings around solids that the lidar's plane misses, such as table tops and steps.
+        walkers, faults: hazards that every episode here has.
     """
 
     name: str
@@ -50,6 +55,9 @@ class World:
     walls: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
     circles: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     regions: tuple[Region, ...] = ()
+    low: tuple[np.ndarray, ...] = ()
+    walkers: int = 0
+    faults: tuple[Fault, ...] = ()
 
     def __post_init__(self) -> None:
         for name, width in (("walls", 4), ("circles", 3)):
@@ -66,21 +74,21 @@ class World:
         left, bottom, right, top = self.bounds
         if (side := max(right - left, top - bottom)) > MAX_SIDE:
             raise UserError(f"the map is {side:,.0f} m across; the limit is {MAX_SIDE:,.0f} m. Check its scale.")
-        for array in (*self.rings, self.walls, self.circles, self.segments):
+        for array in (*self.rings, *self.low, self.walls, self.circles, self.segments):
             array.flags.writeable = False
 
     @cached_property
     def segments(self) -> np.ndarray:
-        """(E + S, 4): the rings' edges, then the thin walls."""
-        points = np.concatenate(self.rings)
-        sizes = np.array([len(ring) for ring in self.rings])
+        """(E + S, 4): the edges of `rings`, then those of `low`, then the thin walls."""
+        points = np.concatenate(self.rings + self.low)
+        sizes = np.array([len(ring) for ring in self.rings + self.low])
         following = np.arange(1, len(points) + 1)
         following[sizes.cumsum() - 1] -= sizes
         return np.concatenate([np.hstack([points, points[following]]), self.walls])
 
     @property
     def edge_count(self) -> int:
-        """How many of `segments` belong to rings."""
+        """How many of `segments` belong to `rings` or `low`."""
         return len(self.segments) - len(self.walls)
 
     @cached_property

@@ -8,6 +8,7 @@ from pathlib import Path
 from maps import BUNDLED_MAPS
 from simulator.errors import UserError, blame, suggest
 from simulator.generator import FAMILIES, generate
+from simulator.suites import PARTS, SUITE_SIZES, suite_world
 from simulator.world import World
 
 # Readers are imported on demand, since some of their libraries are slow to load.
@@ -15,14 +16,22 @@ READERS = {".toml": "native", ".world": "roblearn"}
 MapSource = str | Path | World
 
 
-def load_map(source: MapSource) -> World:
-    """A bundled map by name, a generated one as FAMILY:SEED, or a map file."""
+def load_map(source: MapSource, scale: float | None = None) -> World:
+    """A bundled map by name, a generated one as FAMILY:SEED or SUITE:PART:NUMBER, or a map file.
+
+    Args:
+        scale: metres a pixel, cell or unit, for a file that has no scale of its own.
+    """
     if isinstance(source, World):
         return source
     name, path = str(source), Path(source).expanduser()
     if not path.is_file():
         if generated := re.fullmatch(r"([a-zA-Z]{2,}):(\d{1,9})", name):
             return generate(generated[1].lower(), int(generated[2]))
+        if (member := re.fullmatch(r"([a-z]+):([a-z]+)(?::(\d{1,9}))?", name.lower())) and member[1] in SUITE_SIZES:
+            if not member[3] and member[2] in PARTS:
+                raise UserError(f"{name} is many maps. Name one of them, as in {name}:0.")
+            return suite_world(member[1], member[2], int(member[3] or 0))
         if name.lower() in FAMILIES and name.lower() not in BUNDLED_MAPS:
             return generate(name.lower(), 0)
         if name.lower() in BUNDLED_MAPS:
@@ -45,14 +54,14 @@ def map_files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name.lower()))
 
 
-def load_maps(sources: Iterable[MapSource]) -> list[World]:
+def load_maps(sources: Iterable[MapSource], scale: float | None = None) -> list[World]:
     """As `load_map`, but a folder stands for every map in it."""
     worlds = []
     for source in sources:
         if not isinstance(source, World) and str(source) not in BUNDLED_MAPS and Path(source).is_dir():
             if not (files := map_files(Path(source))):
                 raise UserError(f"{source}: the folder has no maps ({', '.join(READERS)}).")
-            worlds += map(load_map, files)
+            worlds += [load_map(file, scale) for file in files]
         else:
-            worlds.append(load_map(source))
+            worlds.append(load_map(source, scale))
     return worlds

@@ -31,17 +31,6 @@ from simulator.kernels.lanes import (
 
 # Rows of a lidar's beam table, which is (3, padded beams).
 COSINES, SINES, INVERSE_RANGES = 0, 1, 2
-LIDAR = np.dtype(
-    [
-        ("beams", "i8"),
-        ("first_angle", "f8"),
-        ("beams_per_turn", "f4"),
-        ("min_range", "f4"),
-        ("max_range", "f4"),
-        ("echo_range", "f4"),
-    ],
-    align=True,
-)
 SLACK = 1.5e-6  # radians added to each end of an obstacle, so that no beam slips through a corner
 
 
@@ -107,7 +96,9 @@ def _draw_segments(
     nearness = 1 / sqrt(tree.segment_distance_squared(x1, y1, x2, y2) + 1e-12)
     ex, ey = x2 - x1, y2 - y1
     edge_on = cross * cross * nearness * nearness <= (ex * ex + ey * ey) * (SLACK * SLACK)
-    seen = (~behind | edge_on | (tree.row(blocks, block, 4) > 0)) & (nearness * lidar["max_range"] > 1)
+    sides = tree.row(blocks, block, 4)
+    seen = (~behind | edge_on | (sides > tree.ONE_SIDED)) & (nearness * lidar["max_range"] > 1)
+    low = sides < tree.ONE_SIDED
     # A beam along a wall ends at the wall's near end, which is where `nearness` caps it.
     nx = where(edge_on, x1 * 1e12, ey / absolute(cross))
     ny = where(edge_on, y1 * 1e12, (0 - ex) / absolute(cross))
@@ -115,6 +106,8 @@ def _draw_segments(
     begin, end = _span(x1, y1, x2, y2, cos, sin, lidar["beams_per_turn"])
     for lap in range(2):
         firsts, lasts = _clip(begin, end, lidar, lap)
+        firsts = where(low, maximum(firsts, lidar["first_camera_beam"]), firsts)
+        lasts = where(low, minimum(lasts, lidar["last_camera_beam"]), lasts)
         todo = seen & (firsts <= lasts)
         while todo:
             i = lowest_bit(todo)
@@ -123,9 +116,12 @@ def _draw_segments(
             a, b, cap = lane(forward, i), lane(leftward, i), lane(nearness, i)
             beam, stop = int(first) & -WIDTH, int(last)
             while beam <= stop:
-                inverse = load(table, beam) * a + load(table, table.shape[1] + beam) * b
-                _keep_nearer(table, beam, first, last, minimum(inverse, cap))
+                inverse = minimum(load(table, beam) * a + load(table, table.shape[1] + beam) * b, cap)
+                if low >> i & 1:
+                    inverse = where((inverse * lidar["camera_far"] >= 1) & (inverse * lidar["camera_near"] <= 1), inverse, 0)
+                _keep_nearer(table, beam, first, last, inverse)
                 beam += WIDTH
+    seen &= ~low
     if seen & (nearness * lidar["echo_range"] > 1):
         to_first, to_second = x1 * x1 + y1 * y1, x2 * x2 + y2 * y2
         tip = 1 / sqrt(minimum(to_first, to_second))
@@ -209,10 +205,13 @@ def _any_reaches(table: np.ndarray, first: int, last: int, nearness: float) -> b
 
 @kernel
 def scan(
-    blocks: np.ndarray, root: int, x: float, y: float, heading: float, lidar: np.void, table: np.ndarray,
-    stack: np.ndarray, noise: np.ndarray, noise_at: int, ranges: np.ndarray, robot: int,
+    blocks: np.ndarray, root: int, moving: np.ndarray, moving_count: int, x: float, y: float, heading: float, lidar: np.void,
+    table: np.ndarray, stack: np.ndarray, normal: np.ndarray, normal_at: int, ranges: np.ndarray, robot: int,
 ) -> None:  # fmt: skip
-    """Write one scan into `ranges[robot]`, adding `noise[noise_at:]` to the beams that hit."""
+    """Write one scan of an index and some `moving` blocks of circles into `ranges[robot]`.
+
+    Beams that hit get noise from `normal[normal_at:]`.
+    """
     width = table.shape[1]
     nothing = np.float32(1) / lidar["max_range"]
     for beam in range(0, width, WIDTH):
@@ -220,6 +219,8 @@ def scan(
     angle = heading + lidar["first_angle"]
     cos, sin = np.float32(math.cos(angle)), np.float32(math.sin(angle))
     eye_x, eye_y = np.float32(x), np.float32(y)
+    for block in range(moving_count):
+        _draw_circles(moving, block, eye_x, eye_y, cos, sin, lidar, table)
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, 0, tree.FAR
     top = 1
     while top:
@@ -240,5 +241,6 @@ def scan(
             top = _push_children(blocks, block, eye_x, eye_y, cos, sin, lidar, stack, top)
     for beam in range(0, width, WIDTH):
         inverse = load(table, INVERSE_RANGES * width + beam)
-        measured = minimum(maximum(1 / inverse + load(noise, noise_at + beam), lidar["min_range"]), lidar["max_range"])
+        measured = 1 / inverse + load(normal, normal_at + beam) * lidar["noise"]
+        measured = minimum(maximum(measured, lidar["min_range"]), lidar["max_range"])
         store(ranges, robot * width + beam, where(inverse > nothing, measured, lidar["max_range"]))

@@ -129,7 +129,8 @@ def enter(
 
 
 @helper
-def _downhill(spots: np.ndarray, links: np.ndarray, columns: int, field: np.ndarray, tile: int) -> int:
+def downhill(spots: np.ndarray, links: np.ndarray, columns: int, field: np.ndarray, tile: int) -> int:
+    """The next tile on the way down `field`, or -1 at the bottom."""
     best_tile, best = -1, math.inf
     for k in range(16):
         other = tile + STEP_Y[k] * columns + STEP_X[k]
@@ -150,5 +151,5 @@ def descend(
     while tile >= 0 and count < len(route):
         route[count] = tile
         count += 1
-        tile = _downhill(spots, links, columns, field, tile)
+        tile = downhill(spots, links, columns, field, tile)
     return count

@@ -23,3 +23,10 @@ def thesis_reward(event: int, gained: float, moved: float, old_bearing: float, b
     approach = 6 * gained / moved if moved > 1e-9 else 0.0
     turned_towards = abs(old_bearing) - abs(bearing)
     return approach + 3 * math.cos(bearing) + turned_towards * (2 if turned_towards > 0 else 3)
+
+
+@helper
+def exploration_reward(outcome: int, square_metres: float, artifacts: int) -> float:
+    """For floor newly covered and artifacts newly found. Finishing is worth about as much as carrying on would be."""
+    ending = 1.0 if outcome == GOAL else -4.0 if outcome == COLLISION else 0.0
+    return 0.1 * square_metres + 0.2 * artifacts - 0.01 + ending

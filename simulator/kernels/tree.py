@@ -2,7 +2,7 @@
 
 The index is an array of blocks, each (ROWS, 16) float32: sixteen things side by side.
 A BOXES block has rows min x, min y, max x, max y, and each child's block number after the root.
-A SEGMENTS block has x1, y1, x2, y2, and 1 where both sides face the floor.
+A SEGMENTS block has x1, y1, x2, y2, and whether each is LOW, ONE_SIDED or TWO_SIDED.
 A CIRCLES block has x, y, radius. The last row holds the block's kind. Unused lanes lie FAR away.
 """
 
@@ -12,6 +12,7 @@ from simulator.kernels.jit import helper
 from simulator.kernels.lanes import WIDTH, Lanes, load, maximum, minimum
 
 BOXES, SEGMENTS, CIRCLES = 0, 1, 2
+LOW, ONE_SIDED, TWO_SIDED = -1, 0, 1
 ROWS = 6
 KIND_ROW = 5
 FAR = 1e8

@@ -1,0 +1,72 @@
+"""Whole floors of buildings: long corridors, rooms along them, and deep dead ends."""
+
+from itertools import combinations
+
+import numpy as np
+
+from simulator.sketch import Sketch
+
+Space = tuple[float, float, float, float]  # min x, min y, max x, max y
+
+
+def building(sketch: Sketch) -> None:
+    """Doors follow a spanning tree that prefers corridors, so most rooms have one way in."""
+    sketch.width, sketch.height = round(sketch.between(50, 70), 1), round(sketch.between(22, 40), 1)
+    sketch.enclose()
+    corridors, rooms = _divide(sketch)
+    spaces, thickness, loops = corridors + rooms, sketch.rng.choice([0.1, 0.2]), sketch.between(0.05, 0.3)
+    borders = [
+        (sketch.rng.random() * 1.3 + (i >= len(corridors)) + (j >= len(corridors)), i, j, border)
+        for (i, a), (j, b) in combinations(enumerate(spaces), 2)
+        if (border := _border(a, b))
+    ]
+    groups = np.arange(len(spaces))
+    for _, i, j, (x1, y1, x2, y2) in sorted(borders):
+        length, junction = x2 - x1 + y2 - y1, j < len(corridors)
+        gap = sketch.between(0.8, 1.3) + thickness
+        if not (length > gap + 0.1 and (groups[i] != groups[j] or sketch.rng.random() < loops)):
+            sketch.wall(x1, y1, x2, y2, thickness)
+            continue
+        if junction and sketch.rng.random() < 0.12 and length < 3:  # a corridor that ends at a wall
+            sketch.wall(x1, y1, x2, y2, thickness)
+            continue
+        groups[groups == groups[i]] = groups[j]
+        if not junction:
+            at, dx, dy = sketch.between(0, length - gap), float(x2 > x1), float(y2 > y1)
+            sketch.wall(x1, y1, x1 + at * dx, y1 + at * dy, thickness)
+            sketch.wall(x1 + (at + gap) * dx, y1 + (at + gap) * dy, x2, y2, thickness)
+    for left, bottom, right, top in rooms:
+        sketch.furnish(sketch.between(0, 0.08), (left + 1, bottom + 1, right - 1, top - 1), 0.7)
+
+
+def _divide(sketch: Sketch) -> tuple[list[Space], list[Space]]:
+    """Split the floor again and again: large blocks by a corridor, small ones by a wall."""
+    corridors: list[Space] = []
+    rooms: list[Space] = []
+    blocks, smallest = [(0.0, 0.0, sketch.width, sketch.height)], sketch.between(2.8, 4.2)
+    while blocks:
+        block = blocks.pop()
+        width, height = block[2] - block[0], block[3] - block[1]
+        hall = sketch.between(1.6, 2.6) if min(width, height) > 11 else 0.0
+        upright = (width > height) ^ bool(hall and sketch.rng.random() < 0.4)
+        low, high = (block[0], block[2]) if upright else (block[1], block[3])
+        if high - low < 2 * smallest + hall or (not hall and width * height < 120 and sketch.rng.random() < 0.12):
+            rooms.append(block)
+            continue
+        inset = max(smallest, 0.3 * (high - low - hall))
+        cut = sketch.between(low + inset, high - inset - hall)
+        first, middle, last = (
+            (a, block[1], b, block[3]) if upright else (block[0], a, block[2], b)
+            for a, b in ((low, cut), (cut, cut + hall), (cut + hall, high))
+        )
+        blocks += [first, last]
+        corridors += [middle] * bool(hall)
+    return corridors, rooms
+
+
+def _border(a: Space, b: Space) -> Space | None:
+    """The wall that two spaces share, if any."""
+    if a[0] > b[2] or b[0] > a[2] or a[1] > b[3] or b[1] > a[3]:
+        return None
+    x1, y1, x2, y2 = max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+    return (x1, y1, x2, y2) if x2 - x1 + y2 - y1 > 0 else None
