@@ -35,7 +35,7 @@ def add_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     """out += left @ right. `right` and `out` are C-contiguous, and a multiple of COLUMNS wide."""
     (height, depth), width = left.shape, right.shape[1]
     # Blocks that keep `right` in the nearest cache while `left` is read in the order that it is stored.
-    tall, deep = (8, 512) if left.strides[1] == 4 else (height, 32)
+    tall, deep = (4, depth) if left.strides[1] == 4 else (512, 32)
     for top in range(0, height, tall):
         for begin in range(0, depth, deep):
             for row in range(top, min(top + tall, height), 4):

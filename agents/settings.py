@@ -115,6 +115,7 @@ class Plan(Scenario, frozen=True, kw_only=True):
     start_from: str = ""  # an agent whose weights, robot and observation to begin with
     unguarded_share: Share = 0.0  # robots that train with the guard off, so that the agent can also drive without it
     validation_episodes: Count = 256
+    validations: Annotated[int, Meta(ge=0, le=1000)] = 0  # over the whole run; 0 is 8 for a short run, and up to 100
     a2c: A2CSettings = A2CSettings()
     ppo: PPOSettings = PPOSettings()
     acktr: ACKTRSettings = ACKTRSettings()

@@ -10,13 +10,14 @@ import numpy as np
 import torch
 
 from agents import storage
-from agents.agent import Agent, Card, load_agent
+from agents.agent import Agent, AgentDriver, Card, load_agent
 from agents.learner import make_learner
 from agents.monitor import MonitoredTask
 from agents.perceptron import aligned_copy
 from agents.settings import Plan
 from agents.validation import Validator
 from simulator.course import Course
+from simulator.episodes import drive
 from simulator.errors import UserError
 from simulator.robot import load_robot
 from simulator.simulation import Simulation
@@ -39,6 +40,8 @@ class Trainer:
     def __init__(self, plan: Plan, folder: Path, threads: int) -> None:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)  # the moments of dead units decay into them, which is many times slower
+        # Freeing one large block makes glibc keep smaller ones, instead of faulting them in at every update.
+        np.empty(30 * 2**20, np.uint8)
         self.plan, self.folder, self.robot = plan, folder, load_robot(plan.robot)
         tensors, self.progress = storage.load_checkpoint(folder)
         self._layouts = plan.layouts()
@@ -56,7 +59,20 @@ class Trainer:
         self.spins, self._temperature, self._metrics = False, 1.0, [{}]
         self._steps_before = self.progress.steps
         self._validated_at = self.progress.steps if tensors else -1
-        self._validations = int(np.clip(plan.steps / 1e6 + plan.seconds / 6, 8, 100))
+        self._validations = plan.validations or int(np.clip(plan.steps / 1e6 + plan.seconds / 6, 8, 100))
+        self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Compile and load every kernel on a throwaway learner, so that the run's clock counts only training."""
+        settings = self.plan.learner
+        tiny = {"robots": 2, "rollout": 4, "lookahead": 1, "replay": 100, "directions": 1, "episodes": 1, "episode_steps": 8}
+        settings = msgspec.structs.replace(settings, **{name: value for name, value in tiny.items() if hasattr(settings, name)})
+        rules = msgspec.structs.replace(self.plan.rules, max_steps=8)
+        course = Course(self._layouts[:1], rules)
+        make_learner(
+            self.plan.algorithm, settings, lambda count, restarts: MonitoredTask(Simulation(course, self.robot, count, restarts), self.plan.observation), 0
+        ).update(0.0)
+        drive(AgentDriver(self.latest(), "warm-up"), course, self.robot, np.arange(2), 0)
 
     def _make_task(self, count: int, restarts: bool) -> MonitoredTask:
         plan = self.plan

@@ -2,25 +2,26 @@
 
 import json
 import math
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from cli.options import MAP_HELP, Json, RobotName
+from cli.options import MAP_HELP, Force, Json, RobotName, Scale
 
 app = Typer(help="Inspect and convert maps.", rich_markup_mode=None)
 MapName = Annotated[str, Argument(metavar="MAP", help=MAP_HELP)]
 
 
 @app.command()
-def info(map_name: MapName, robot: RobotName = None, as_json: Json = False) -> None:
+def info(map_name: MapName, scale: Scale = None, robot: RobotName = None, as_json: Json = False) -> None:
     """Describe a map, and check that its starts and goals can be used."""
     from simulator.formats import load_map
     from simulator.layout import Layout
     from simulator.roadmap import free_area
     from simulator.robot import DEFAULT_ROBOT, load_robot
 
-    world = load_map(map_name)
+    world = load_map(map_name, scale)
     layout = Layout(world, load_robot(robot or DEFAULT_ROBOT).radius)
     routes = layout.routes(True)
     facts = {
@@ -40,7 +41,7 @@ def info(map_name: MapName, robot: RobotName = None, as_json: Json = False) -> N
 def scan(
     map_name: MapName,
     pose: Annotated[tuple[float, float, float], Option(metavar="X Y HEADING", help="In metres and radians.")],
-    robot: RobotName = None,
+    scale: Scale = None, robot: RobotName = None,
     as_json: Json = False,
 ) -> None:
     """Print the noise-free ranges from a pose, rightmost beam first."""
@@ -54,9 +55,32 @@ def scan(
 
     if not all(map(math.isfinite, pose)):
         raise UserError(f"--pose must be three finite numbers, not {' '.join(map(str, pose))}.")
-    world, chosen = load_map(map_name), load_robot(robot or DEFAULT_ROBOT)
+    world, chosen = load_map(map_name, scale), load_robot(robot or DEFAULT_ROBOT)
     if world.is_solid(*pose[:2]):
         raise UserError(f"{map_name}: ({pose[0]:g}, {pose[1]:g}) is in a wall or outside the map. Choose a pose on the floor.")
     ranges = ideal_scans(Layout(world, chosen.radius), chosen, np.array([pose]))[0].astype(float).round(5).tolist()
     rows = (f"{angle:8.2f} deg {metres:8.3f} m" for angle, metres in zip(np.degrees(chosen.lidar.angles), ranges, strict=True))
     print(json.dumps(ranges) if as_json else "\n".join(rows))
+
+
+@app.command()
+def convert(
+    map_name: MapName,
+    out: Annotated[Path, Argument(metavar="OUT.toml")],
+    scale: Scale = None,
+    robot: RobotName = None,
+    force: Force = False,
+) -> None:
+    """Write a map in QuorumNav's own format, with starts and goals drawn if it has none."""
+    from simulator.errors import UserError
+    from simulator.files import refuse_existing, write_atomically
+    from simulator.formats import load_map, native
+    from simulator.layout import Layout
+    from simulator.robot import DEFAULT_ROBOT, load_robot
+
+    if out.suffix.lower() != ".toml":
+        raise UserError(f"{out}: the output's name must end in .toml.")
+    refuse_existing(out, force)
+    layout = Layout(load_map(map_name, scale), load_robot(robot or DEFAULT_ROBOT).radius)
+    write_atomically(out, native.to_text(layout.with_regions()))
+    print(f"Wrote {out}.")

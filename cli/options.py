@@ -9,3 +9,4 @@ Json = Annotated[bool, Option("--json", help="Print JSON alone on standard outpu
 Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
 Seed = Annotated[int, Option(min=0, max=2**40, help="Decides every random draw.")]
 RobotName = Annotated[str | None, Option("--robot", help="A bundled robot (turtlebot2, burger) or a robot's TOML file.")]
+Scale = Annotated[float | None, Option(help="Metres a pixel, cell or unit, for a map with no scale of its own.")]

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from agents.agent import AgentDriver, agents_in, bundled_agents, load_agent
+from agents.classical import CLASSICAL
 from ensemble.ensemble import Ensemble
 from simulator.driver import Driver
 from simulator.errors import UserError, suggest
@@ -22,7 +23,7 @@ def own_agents() -> dict[str, Path]:
 
 
 def driver_names() -> list[str]:
-    return list(dict.fromkeys(["quorum", *bundled_agents(), *own_agents()]))
+    return list(dict.fromkeys(["quorum", *bundled_agents(), *CLASSICAL, *own_agents()]))
 
 
 def load_driver(name: str) -> Driver:
@@ -32,6 +33,8 @@ def load_driver(name: str) -> Driver:
         driver = load_driver(QUORUM)
         driver.name = "quorum"
         return driver
+    if name.lower() in CLASSICAL:
+        return CLASSICAL[name.lower()]()
     if name.lower() in bundled_agents() or (name and Path(name).expanduser().exists()):
         return AgentDriver(load_agent(name), name)
     if name in own_agents():

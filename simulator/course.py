@@ -28,6 +28,7 @@ class Rules(Settings, frozen=True, kw_only=True):
     guard: bool = True
     camera: bool = True
     reward: Literal["progress", "thesis"] = "progress"
+    collision_cost: Annotated[float, Meta(ge=0)] = 4.0  # except in the thesis's reward
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 1000
     walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
     faults: tuple[Fault, ...] = ()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from assets import COLOURS
 from simulator.kernels.raster import SURFACE
+from simulator.kernels.walkers import RADIUS as WALKER_RADIUS
 from simulator.roadmap import paint
 from simulator.robot import Lidar
 from simulator.simulation import Simulation
@@ -18,6 +19,7 @@ from simulator.world import Bounds, Region, World, rotation
 
 Pose = tuple[float, float, float]
 Colour = str | pygame.Color
+FOG = 70  # the brightness, out of 255, of what has not been covered
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ def render_world(world: World, camera: Camera) -> pygame.Surface:
     image.set_palette(_palette())
     surface = pygame.Surface(camera.size, depth=32)
     surface.blit(image)
+    for ring in world.low:
+        outline = camera.to_pixels(ring).clip(-2e4, 2e4).tolist()
+        pygame.draw.polygon(surface, COLOURS.low, outline)
+        pygame.draw.aalines(surface, COLOURS.camera_edge, True, outline)
     return surface
 
 
@@ -83,23 +89,37 @@ def add_light(surface: pygame.Surface, outline: np.ndarray, colour: Colour) -> N
     """Brighten a polygon of (K, 2) pixels, so that what is under it shows through."""
     low, high = outline.min(axis=0), outline.max(axis=0)
     area = pygame.Rect(low - 1, high - low + 3).clip(surface.get_rect())
+    if not area:
+        return
     overlay = _overlay(surface.get_size())
     overlay.fill(0, area)
     pygame.draw.polygon(overlay, colour, outline.tolist())
     surface.blit(overlay, area, area, pygame.BLEND_RGB_ADD)
 
 
+def _beam_ends(camera: Camera, pose: Pose, ranges: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """(K, 2) pixels. Beams are cut short beyond the view, since filling costs by the polygon's height."""
+    farthest = math.dist(pose[:2], (camera.x, camera.y)) + math.hypot(*camera.size) / camera.zoom
+    directions = np.column_stack([np.cos(angles + pose[2]), np.sin(angles + pose[2])])
+    return camera.to_pixels(pose[:2] + np.minimum(ranges, farthest)[:, None] * directions)
+
+
+def draw_dots(surface: pygame.Surface, pixels: np.ndarray, colour: Colour, side: int) -> None:
+    """Squares of `side` pixels around (K, 2) pixels."""
+    corners = (pixels - side / 2).clip(-1, 2e4).astype(int)
+    x, y = corners[((corners >= 0) & (corners <= np.subtract(surface.get_size(), side))).all(axis=1)].T
+    canvas, ink = pygame.surfarray.pixels2d(surface), surface.map_rgb(pygame.Color(colour)) % 2**32
+    for i in range(side * side):
+        canvas[x + i % side, y + i // side] = ink
+
+
 def draw_fan(surface: pygame.Surface, camera: Camera, pose: Pose, scan: np.ndarray, lidar: Lidar) -> None:
     """The space that the scan shows to be free, with a dot at each return."""
     stride = max(lidar.beams // 400, 1)
-    ranges, angles = scan[::stride], lidar.angles[::stride] + pose[2]
-    farthest = math.dist(pose[:2], (camera.x, camera.y)) + math.hypot(*camera.size) / camera.zoom
-    ends = camera.to_pixels(pose[:2] + np.minimum(ranges, farthest)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
+    ranges = np.minimum.reduceat(scan, np.arange(0, lidar.beams, stride))
+    ends = _beam_ends(camera, pose, ranges, lidar.angles[::stride] + (stride - 1) / 2 * lidar.spacing)
     add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.fan)
-    colour, side = pygame.Color(COLOURS.accent), camera.pen
-    for x, y in (ends[ranges < lidar.max_range] - side / 2).tolist():
-        if x >= 0 and y >= 0:
-            surface.fill(colour, (x, y, side, side))
+    draw_dots(surface, ends[ranges < lidar.max_range], COLOURS.accent, camera.pen)
 
 
 def draw_line(surface: pygame.Surface, camera: Camera, points: ArrayLike, colour: Colour, width: int = 1) -> None:
@@ -141,8 +161,45 @@ def draw_robot(surface: pygame.Surface, camera: Camera, pose: Pose, radius: floa
 
 
 def draw_simulation(surface: pygame.Surface, camera: Camera, simulation: Simulation, robot: int = 0) -> None:
-    """One robot with its fan and its goal, over its world."""
-    pose = simulation.pose(robot)
-    draw_fan(surface, camera, pose, simulation.readings.scan[robot], simulation.robot.lidar)
-    draw_goal(surface, camera, simulation.goal(robot))
-    draw_robot(surface, camera, pose, simulation.robot.radius)
+    """One robot with its fan, its walkers and its goal or its fog, over its world."""
+    pose, body = simulation.pose(robot), simulation.robot
+    scan = simulation.readings.scan[robot]
+    if simulation.explores:
+        draw_fog(surface, camera, simulation, robot)
+    draw_fan(surface, camera, pose, scan, body.lidar)
+    if simulation.camera_on and simulation.layout(robot).world.low:
+        cone = np.abs(np.degrees(body.lidar.angles)) <= body.camera.field_of_view / 2
+        ends = _beam_ends(camera, pose, np.minimum(scan[cone], body.camera.max_range), body.lidar.angles[cone])
+        add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.camera)
+    draw_walkers(surface, camera, simulation.walker_positions(robot))
+    if not simulation.explores:
+        draw_goal(surface, camera, simulation.goal(robot))
+    draw_robot(surface, camera, pose, body.radius)
+
+
+def draw_walkers(surface: pygame.Surface, camera: Camera, positions: np.ndarray) -> None:
+    for position in positions:
+        draw_disc(surface, camera, position, WALKER_RADIUS, COLOURS.walker)
+
+
+def draw_fog(surface: pygame.Surface, camera: Camera, simulation: Simulation, robot: int) -> None:
+    """Darken what the robot has not covered, and mark the artifacts that it has found."""
+    roadmap, covered = simulation.layout(robot).route_map, simulation.covered[robot]
+    grid = covered[: len(roadmap.parts)].reshape(roadmap.rows, roadmap.columns)
+    low, high = (
+        ((np.array(camera.to_metres(pixel)) - roadmap.corner) / roadmap.tile_size + slack).clip(0, grid.shape[::-1]).astype(int)
+        for pixel, slack in (((0, camera.size[1]), -1), ((camera.size[0], 0), 2))
+    )
+    shade = _overlay(surface.get_size())
+    shade.fill((FOG,) * 3)
+    if (high > low).all():
+        lifted = np.pad(grid[low[1] : high[1], low[0] : high[0]], 1)
+        lifted = lifted[1:-1] | lifted[2:] | lifted[:-2]  # one tile wider, to show the walls beside it
+        lifted = lifted[:, 1:-1] | lifted[:, 2:] | lifted[:, :-2]
+        tiles = pygame.surfarray.make_surface(np.where(lifted[::-1].T[..., None], (255,) * 3, (FOG,) * 3))
+        corner = camera.to_pixels(np.array([low[0], high[1]]) * roadmap.tile_size + roadmap.corner)
+        shade.blit(pygame.transform.scale(tiles, ((high - low) * roadmap.tile_size * camera.zoom).tolist()), corner.tolist())
+    surface.blit(shade, special_flags=pygame.BLEND_RGB_MULT)
+    for tile in simulation.artifacts[robot][covered[simulation.artifacts[robot]]]:
+        diamond = camera.to_pixels(roadmap.spots[tile] + roadmap.corner).clip(-2e4, 2e4) + 4 * camera.pen * np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
+        pygame.draw.polygon(surface, COLOURS.warning, diamond.tolist())

@@ -62,7 +62,8 @@ class Encoder(ABC):
     Attributes:
         observations: (N, size) float32, overwritten by each `encode`.
         allowed: (N, actions) the readings' allowed actions, less any turn on the spot that would
-            undo the last. Greedy policies otherwise dither for ever at a tight gap.
+            undo the last. Greedy policies otherwise dither for ever at a tight gap. Near a mover
+            it stays allowed, since that is how a robot waits.
         bounds: no observation lies outside these.
     """
 
@@ -115,6 +116,7 @@ class PooledEncoder(Encoder):
         observe.encode_pooled(first, stop or len(out), *readings.arrays, *self._arguments)
         if self.settings.movers:
             tracker = readings.perceive(Movers)
+            np.copyto(self.allowed, readings.allowed, where=tracker.crowded[:, None])
             at = observe.append(_rows(tracker.risks), out, at)
             at = observe.append(_rows(tracker.nearest), out, at)
         if self.settings.chart == "goal":

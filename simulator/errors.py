@@ -9,10 +9,18 @@ class UserError(ValueError):
     """Bad input. The message is one line: the file, the place and the cure."""
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
+class NeedsScaleError(UserError):
+    """A picture or drawing that does not say how large it is. It is `width` units wide."""
+
+    def __init__(self, unit: str, width: float) -> None:
+        super().__init__(f"it has no real scale. Give --scale in metres a {unit}: it is {width:g} {unit}s wide, so {20 / width:.3g} makes it 20 m.")
+        self.width = width
+
+
+def suggest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence offering the nearest known name, or listing them all."""
     names = list(known)
-    close = difflib.get_close_matches(name.lower(), names, n=1)
+    close = difflib.get_close_matches(name.lower(), names, 1, cutoff)
     return f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(names)}."
 
 
@@ -22,6 +30,7 @@ def blame(source: object) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(f"{source}: {error}") from None
+        error.args = (f"{source}: {error}",)
+        raise
     except OSError as error:
         raise UserError(f"{source}: {error.strerror or error}.") from None

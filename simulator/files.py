@@ -21,14 +21,14 @@ def user_folder() -> Path:
 def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
     """The file's content. Call inside `blame(path)`, which names the file in errors."""
     if path.stat().st_size > limit:
-        raise UserError(f"the file is larger than the limit of {limit // 2**20} MB.")
+        raise UserError(f"the file is larger than the limit of {limit / 2**20:.2g} MB.")
     return path.read_bytes()
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """The file's text, with plain newlines. Call inside `blame(path)`."""
     text = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0
+        read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0
     ).best()
     if text is None or "\0" in str(text):
         raise UserError("this is not a text file. Save it as UTF-8 text.")

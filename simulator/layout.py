@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.errors import UserError, blame
 from simulator.index import build_index, new_stack
-from simulator.kernels import sweep, walkers
+from simulator.kernels import paths, sweep, walkers
 from simulator.roadmap import Roadmap
 from simulator.world import Region, World
 
@@ -40,12 +40,17 @@ class Layout:
         return Roadmap(self.world, self.radius)
 
     @cached_property
+    def roomy(self) -> "Layout":
+        """The same world for a wider robot."""
+        wider = Layout(self.world, self.radius * ROOMY)
+        wider.index = self.index
+        return wider
+
+    @cached_property
     def route_map(self) -> Roadmap:
         """The roadmap on which routes are chosen and progress is paid."""
-        if self._drawn:
-            roomy = Roadmap(self.world, self.radius * ROOMY)
-            if np.bincount(roomy.parts)[1:].max(initial=0) >= 16:
-                return roomy
+        if self._drawn and np.bincount(self.roomy.roadmap.parts)[1:].max(initial=0) >= 16:
+            return self.roomy.roadmap
         return self.roadmap
 
     @cached_property
@@ -76,7 +81,7 @@ class Layout:
         return tuple(region._replace(pair=0) for region in own) + missing
 
     def _draw_regions(self) -> tuple[Region, ...]:
-        points = _scatter(self.route_map, self.world.regions, DRAWN_REGIONS, f"a robot of radius {self.radius:g} m")
+        points = _scatter(self.route_map, self.world.regions, DRAWN_REGIONS, f"a robot of radius {self.radius:g} m", self.world.on_page)
         radius = min(max(0.4, 2 * self.radius), np.ptp(points, axis=0).max() / 4)
         return tuple(Region(x, y, radius, goal=i < self._drawn_goals) for i, (x, y) in enumerate(points.tolist()))
 
@@ -154,10 +159,8 @@ class Layout:
         return path
 
     def _pull_tight(self, path: np.ndarray) -> np.ndarray:
-        along = np.concatenate([[0], np.hypot(*np.diff(path, axis=0).T).cumsum()])
-        marks = np.union1d(along, np.arange(0, along[-1], self.radius / 4))
         corner = self.world.bounds[:2]
-        points = np.column_stack([np.interp(marks, along, path[:, axis]) for axis in (0, 1)]) - corner
+        points = resample(path, self.radius / 4, keep_corners=True) - corner
         return np.asarray(points[: sweep.shortcut(self.index, new_stack(), points, self.radius * 0.999)] + corner)
 
     def _end_at_edge(self, path: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:
@@ -175,10 +178,21 @@ class Layout:
         return float(np.hypot(*np.diff(path, axis=0).T).sum()) if len(path) else math.inf
 
 
-def _scatter(roadmap: Roadmap, near: tuple[Region, ...], count: int, who: str) -> np.ndarray:
+def resample(path: np.ndarray, spacing: float, keep_corners: bool = False) -> np.ndarray:
+    """(K, 2) points `spacing` metres apart along a path, and its end."""
+    along = np.concatenate([[0], np.hypot(*np.diff(path, axis=0).T).cumsum()])
+    marks = np.union1d(along if keep_corners else along[-1:], np.arange(0, along[-1], spacing))
+    return np.column_stack([np.interp(marks, along, path[:, axis]) for axis in (0, 1)])
+
+
+def _scatter(roadmap: Roadmap, near: tuple[Region, ...], count: int, who: str, on_page: bool = False) -> np.ndarray:
     """(count, 2) open places in one connected part: the largest that holds any of `near`, or else the largest."""
     sizes = np.bincount(roadmap.parts, minlength=2)
     sizes[0] = 0
+    inset = paths.BORDER + 2
+    in_corners = roadmap.parts.reshape(roadmap.rows, -1)[[inset, inset, -inset - 1, -inset - 1], [inset, -inset - 1] * 2]
+    if on_page and (in_corners == sizes.argmax()).sum() >= 2 and sizes.sum() > 4 / 3 * sizes.max():
+        sizes[sizes.argmax()] = 1  # it is the page around the building
     parts = {roadmap.part_at(region.x, region.y) for region in near[:DRAWN_REGIONS]} - {0}
     tiles = np.flatnonzero(roadmap.parts == (max(parts, key=lambda part: sizes[part]) if parts else max(sizes.argmax(), 1)))
     if len(tiles) < 4:

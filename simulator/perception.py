@@ -45,6 +45,11 @@ class Movers:
         futures = np.stack([x + straight * np.cos(heading), y + straight * np.sin(heading), times + 0 * x], axis=2)
         self._arguments = (np.full(count, -1), robot.period, float(robot.radius), futures, self.tracks, self.risks, self.nearest)
 
+    @property
+    def crowded(self) -> np.ndarray:
+        """(N,) whether a mover is within 2 m."""
+        return np.asarray(np.hypot(self.nearest[:, 0, 0], self.nearest[:, 0, 1]) > 1 / 2)
+
     def update(self, readings: Readings) -> None:
         bins = readings.perceive(Bins)
         movers.follow(bins.ranges, bins.angles, readings.status, *self._arguments)

@@ -51,7 +51,7 @@ class Simulation:
 
         self._rules = np.zeros(1, records.RULES)
         self._rules[0] = (
-            *(sensor.describe(robot, rules.camera), robot.radius, robot.period, (rules.max_steps - 1e-6) * robot.period, 0),
+            *(sensor.describe(robot, rules.camera), robot.radius, robot.period, (rules.max_steps - 1e-6) * robot.period, rules.collision_cost, 0),
             *(rules.routes.endswith("in_order"), rules.new_goal, rules.reward == "progress", restarts, self.explores),
         )
         self._arguments = (

@@ -13,7 +13,7 @@ from simulator.world import FAULTS, World
 
 # The parts' seeds cannot meet each other, nor the small ones that users type.
 PARTS = {"training": 1 << 40, "validation": 2 << 40, "test": 3 << 40}
-SUITE_SIZES = {"mixed": 350, "hard": 200, "floors": 100}
+SUITE_SIZES = {"mixed": 350, "hard": 200, "floors": 100, "crowds": 400}
 USUAL_RADIUS = 0.175  # m; the robot that generated doors and gaps are sized for
 _MIX = ("clutter", "rooms", "maze", "cave", "clutter", "rooms", "corridors")
 _FLOOR_FOR_EACH_WALKER = 22.0  # m²
@@ -21,7 +21,8 @@ _FLOOR_FOR_EACH_WALKER = 22.0  # m²
 
 def suite_world(suite: str, part: str, number: int, scale: float = 1.0) -> World:
     """`mixed` is small static maps. `floors` alternates those with buildings. `hard` cycles through
-    a crowd, faulty sensors, a building, and a building with walkers and a fault.
+    a crowd, faulty sensors, a building, and a building with walkers and a fault. `crowds` is
+    small maps with walkers, a third of them with a fault.
     """
     if part not in PARTS:
         raise UserError(f"'{suite}' has no part named '{part}'. {suggest(part, PARTS)}")
@@ -30,11 +31,12 @@ def suite_world(suite: str, part: str, number: int, scale: float = 1.0) -> World
     is_building = (suite == "hard" and kind >= 2) or (suite == "floors" and number % 2 == 1)
     world = generate("building" if is_building else _MIX[number % len(_MIX)], seed, scale)
     walkers, faults = 0, 0
-    if suite == "hard" and kind == 0:
+    if suite == "crowds" or (suite == "hard" and kind == 0):
+        faults = suite == "crowds" and number % 3 == 0
         walkers = int(np.clip(free_area(world, 10_000) / _FLOOR_FOR_EACH_WALKER, 3, 12))
     elif suite == "hard":
         walkers, faults = {1: (0, rng.integers(2, 5)), 2: (0, 0), 3: (20, 1)}[kind]
-    chosen = tuple(FAULTS[i] for i in sorted(rng.choice(len(FAULTS), faults, replace=False)))
+    chosen = tuple(FAULTS[i] for i in sorted(rng.choice(len(FAULTS), int(faults), replace=False)))
     return replace(world, name=f"{suite}:{part}:{number}", walkers=walkers, faults=chosen)
 
 

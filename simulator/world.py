@@ -48,6 +48,7 @@ class World:
         circles: (C, 3) solid discs, x y radius.
         low: clockwise rings around solids that the lidar's plane misses, such as table tops and steps.
         walkers, faults: hazards that every episode here has.
+        on_page: whether the floor may include the blank page around a drawing, where no routes are wanted.
     """
 
     name: str
@@ -58,6 +59,7 @@ class World:
     low: tuple[np.ndarray, ...] = ()
     walkers: int = 0
     faults: tuple[Fault, ...] = ()
+    on_page: bool = False
 
     def __post_init__(self) -> None:
         for name, width in (("walls", 4), ("circles", 3)):
@@ -97,13 +99,16 @@ class World:
         points = self.segments[: self.edge_count, :2]
         return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
-    def is_solid(self, x: float, y: float) -> bool:
-        """Whether a point lies in a solid or off the floor."""
+    def crossings(self, x: float, y: float) -> np.ndarray:
+        """(edges,) what each ring's edge adds to the winding number of a point."""
         x1, y1, x2, y2 = (self.segments[: self.edge_count] - (x, y, x, y)).T
         side = x1 * y2 - x2 * y1
-        winding = np.sum((y1 <= 0) & (y2 > 0) & (side > 0)) - np.sum((y2 <= 0) & (y1 > 0) & (side < 0))
+        return np.asarray(((y1 <= 0) & (y2 > 0) & (side > 0)).astype(int) - ((y2 <= 0) & (y1 > 0) & (side < 0)))
+
+    def is_solid(self, x: float, y: float) -> bool:
+        """Whether a point lies in a solid or off the floor."""
         cx, cy, radius = self.circles.T
-        return bool(winding <= 0 or (np.hypot(cx - x, cy - y) < radius).any())
+        return bool(self.crossings(x, y).sum() <= 0 or (np.hypot(cx - x, cy - y) < radius).any())
 
 
 def encloses_floor(ring: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """Map files. Each format has one reader, which gives a World."""
 
 import importlib
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +13,16 @@ from simulator.suites import PARTS, SUITE_SIZES, suite_world
 from simulator.world import World
 
 # Readers are imported on demand, since some of their libraries are slow to load.
-READERS = {".toml": "native", ".world": "roblearn"}
+PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".pbm", ".ppm", ".gif", ".tif", ".tiff", ".webp")
+READERS = {
+    ".toml": "native",
+    ".world": "roblearn",
+    ".yaml": "ros",
+    ".yml": "ros",
+    ".svg": "svg",
+    ".map": "movingai",
+    ".scen": "movingai",
+} | dict.fromkeys(PICTURES, "picture")
 MapSource = str | Path | World
 
 
@@ -41,16 +51,22 @@ def load_map(source: MapSource, scale: float | None = None) -> World:
         else:
             beside = [str(other) for other in map_files(path.parent)] if path.suffix and path.parent.is_dir() else []
             raise UserError(f"no map or file named '{name}'. {suggest(name, beside or BUNDLED_MAPS)}")
+    if scale is not None and not 0 < scale < math.inf:
+        raise UserError(f"the scale must be a number above 0, not {scale}.")
+    if scale is None and path.suffix.lower() in PICTURES and path.with_suffix(".yaml").is_file():
+        path = path.with_suffix(".yaml")  # the image of a ROS map stands for the map
     with blame(path):
         if path.suffix.lower() not in READERS:
             raise UserError(f"this is not a kind of map that QuorumNav reads: {', '.join(READERS)}.")
-        world: World = importlib.import_module(f"{__name__}.{READERS[path.suffix.lower()]}").read(path)
+        world: World = importlib.import_module(f"{__name__}.{READERS[path.suffix.lower()]}").read(path, scale)
     return world
 
 
 def map_files(folder: Path) -> list[Path]:
-    """The maps in a folder, in natural order."""
-    files = [path for path in folder.iterdir() if path.suffix.lower() in READERS and not path.name.startswith(".")]
+    """The maps in a folder, in natural order. Pictures beside other maps are taken to belong to them."""
+    with blame(folder):
+        files = [path for path in folder.iterdir() if path.suffix.lower() in READERS and not path.name.startswith(".")]
+    files = [path for path in files if path.suffix.lower() not in (*PICTURES, ".scen")] or files
     return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name.lower()))
 
 

@@ -44,7 +44,7 @@ class _MapFile(Settings, frozen=True, kw_only=True):
     faults: tuple[Fault, ...] = ()
 
 
-def read(path: Path) -> World:
+def read(path: Path, scale: float | None) -> World:
     table = read_toml(path)
     check_version(table, 1)
     file = convert(table, _MapFile)

@@ -16,7 +16,7 @@ OPEN_MARGIN = 1.0  # m of floor around a map that has no outer wall
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
-def read(path: Path) -> World:
+def read(path: Path, scale: float | None) -> World:
     walls, circles = [], []
     for place, fields in _rows(path):
         values = [number(field, place) for field in fields]

@@ -23,14 +23,17 @@ BLOCKED, TIGHT, CLOSE = 31 * BLOCKED_ONE, 31 * TIGHT_ONE, 63 * CLOSE_ONE
 SEEN, SWEPT = 1 << 24, 1 << 25  # a beam has crossed it; one has from within SIGHT
 STUCK_ONE = 1 << 26  # counts the times that the robot failed to get through here
 STUCK = 7 * STUCK_ONE
-_RINGS = (1 / CELL_PER_RADIUS, 1.6 / CELL_PER_RADIUS, 2.5 / CELL_PER_RADIUS)
+TRODDEN = 1 << 29  # the robot has been here, so whatever is drawn here may well have moved
+_OFFSETS = np.arange(-3, 4) - (np.arange(15)[:, None] - 7) / 15
+_RADII = np.hypot(_OFFSETS[:, None, :, None], _OFFSETS[None, :, None, :]).reshape(225, 7, 7) * CELL_PER_RADIUS
+_STAMPS = ((_RADII < 1) * BLOCKED_ONE + (_RADII < 1.6) * TIGHT_ONE + (_RADII < 2.5) * CLOSE_ONE).astype(np.uint32)
 
-CLEAR_WITHIN = 28  # cells around the robot in which returns that have gone are erased
-RAY_STRIDE = 4
+CLEAR_WITHIN = 20  # cells around the robot in which returns that have gone are erased at once
+DRAW_WITHIN, SEE_WITHIN = 84, 56  # cells; how far away returns are drawn, and space is marked as seen
 
 # `left` and `bottom` place cell (0, 0) in the odometry frame, in metres; the four ends bound what has been drawn.
 SHEET = record(
-    "left bottom goal_x goal_y anchor_x anchor_y",
+    "left bottom x y goal_x goal_y anchor_x anchor_y",
     "serial ticks low_x low_y high_x high_y cursor length planned_at anchored_at",
 )
 
@@ -38,13 +41,19 @@ SHEET = record(
 @helper
 def _stamp(cells: np.ndarray, at: int, sign: int) -> None:
     """Add the return in cell `at` to its neighbours' counts, or take it away."""
-    code = (cells[at] & POINT) - 1
-    x, y = (code % 15 - 7) / 15, (code // 15 - 7) / 15
-    for i in range(-3, 4):
-        for j in range(-3, 4):
-            square = (j - x) * (j - x) + (i - y) * (i - y)
-            counts = (square < _RINGS[0] ** 2) * BLOCKED_ONE + (square < _RINGS[1] ** 2) * TIGHT_ONE + (square < _RINGS[2] ** 2) * CLOSE_ONE
-            cells[at + i * SIDE + j] += sign * counts
+    counts = _STAMPS[(cells[at] & POINT) - 1]
+    for i in range(7):
+        for j in range(7):
+            cells[np.uint64(at + (i - 3) * SIDE + j - 3)] += np.uint32(sign) * counts[i, j]
+
+
+@helper
+def _bearing(x: float, y: float) -> float:
+    """atan2(y, x) to within 0.002 rad, which is a fraction of a bin."""
+    t = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + 1e-9)
+    angle = t * (math.pi / 4 + (1 - t) * (0.2447 + 0.0663 * t))
+    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
+    return math.copysign(math.pi - angle if x < 0 else angle, y)
 
 
 @helper
@@ -72,17 +81,20 @@ def erase_gone(
     cells: np.ndarray, x: float, y: float, heading: float, bins: np.ndarray, angles: np.ndarray, cell: float,
     max_range: float, phase: int,
 ) -> None:  # fmt: skip
-    """Erase, in every other row, the returns that the scan now sees through: walkers, noise and drift leave them."""
+    """Erase the returns that the scan now sees through: walkers, noise and drift leave them.
+
+    Each call does every other row nearby, and every sixteenth farther off.
+    """
     per_radian, cos, sin = 1 / (angles[1] - angles[0]), math.cos(heading), math.sin(heading)
-    first_row = max(int(y) - CLEAR_WITHIN, MARGIN)
-    for row in range(first_row + ((first_row + phase) & 1), min(int(y) + CLEAR_WITHIN, SIDE - MARGIN), 2):
-        for column in range(max(int(x) - CLEAR_WITHIN, MARGIN), min(int(x) + CLEAR_WITHIN, SIDE - MARGIN)):
+    for row in range(max(int(y) - SEE_WITHIN, MARGIN), min(int(y) + SEE_WITHIN, SIDE - MARGIN)):
+        width = SEE_WITHIN if (row + phase) & 15 == 0 else CLEAR_WITHIN * ((row + phase) & 1 == 0 and abs(row - y) < CLEAR_WITHIN)
+        for column in range(max(int(x) - width, MARGIN), min(int(x) + width, SIDE - MARGIN)):
             code = np.int64(cells[np.uint64(row * SIDE + column)] & POINT) - 1
             if code < 0:
                 continue
             dx, dy = column + (code % 15 + 0.5) / 15 - x, row + (code // 15 + 0.5) / 15 - y
             distance = math.sqrt(dx * dx + dy * dy) * cell
-            middle = int((math.atan2(np.float32(dy * cos - dx * sin), np.float32(dx * cos + dy * sin)) - angles[0]) * per_radian + 0.5)
+            middle = int((_bearing(dx * cos + dy * sin, dy * cos - dx * sin) - angles[0]) * per_radian + 0.5)
             spread = 1 + int(0.04 / distance * per_radian)
             gone = spread <= middle < len(bins) - spread
             if gone:
@@ -99,28 +111,36 @@ def erase_gone(
 @helper
 def draw_scan(
     sheet: np.void, cells: np.ndarray, x: float, y: float, heading: float, bins: np.ndarray, directions: np.ndarray,
-    cell: float, max_range: float, tracks: np.ndarray,
+    cell: float, max_range: float, tracks: np.ndarray, ray_stride: int,
 ) -> None:  # fmt: skip
-    """Add the scan's returns, except those on movers, and mark what a share of its beams cross."""
+    """Add the scan's returns, except those on movers, and mark what every `ray_stride`-th beam (a power of two) crosses."""
     cos, sin = math.cos(heading), math.sin(heading)
-    farthest = min(x, y, SIDE - x, SIDE - y) - MARGIN
+    moved, sheet["x"], sheet["y"] = math.hypot(x - sheet["x"], y - sheet["y"]) * (sheet["ticks"] > 1), x, y
+    farthest, swept, scale = min(x, y, SIDE - x, SIDE - y) - MARGIN, int(SIGHT / cell), 1 / cell
+    for behind in range(3):
+        cells[int(y - behind * sin) * SIDE + int(x - behind * cos)] |= TRODDEN * (behind == 0 or moved > behind - 0.5)
     for i in range(len(bins)):
         dx, dy = directions[i, 0] * cos - directions[i, 1] * sin, directions[i, 0] * sin + directions[i, 1] * cos
-        hit, distance = bins[i] < max_range, bins[i] / cell
-        if hit and distance < min(farthest, 3 * CLEAR_WITHIN):
+        hit, distance = bins[i] < max_range, bins[i] * scale
+        if hit and distance < min(farthest, DRAW_WITHIN):
             px, py = x + distance * dx, y + distance * dy
             at = int(py) * SIDE + int(px)
             keep = not cells[at] & POINT
+            if keep and distance > CLEAR_WITHIN:  # something far off in the middle of known floor is passing by
+                keep = not cells[at] & cells[at - 1] & cells[at + 1] & cells[at - SIDE] & cells[at + SIDE] & SEEN
             for j in range(len(tracks) if keep else 0):
                 if is_mover(tracks[j]):
-                    gap = math.hypot(sheet["left"] + px * cell - tracks[j]["x"], sheet["bottom"] + py * cell - tracks[j]["y"])
-                    keep &= gap > RADIUS + 0.1
+                    gap = (sheet["left"] + px * cell - tracks[j]["x"]) ** 2 + (sheet["bottom"] + py * cell - tracks[j]["y"]) ** 2
+                    keep &= gap > (RADIUS + 0.1) ** 2
             if keep:
-                cells[at] |= 1 + int(py % 1 * 15) * 15 + int(px % 1 * 15)
+                cells[at] |= 1 + int((py - int(py)) * 15) * 15 + int((px - int(px)) * 15)
                 _stamp(cells, at, np.int64(1))
                 include(sheet, px, py)
-        if (i + sheet["ticks"]) % RAY_STRIDE == 0:
-            reach = min(distance if hit else min(max_range, SIGHT + 0.5) / cell, farthest, 2 * CLEAR_WITHIN)
+        if (i + 3 * sheet["ticks"]) & (ray_stride - 1) == 0:
+            reach = min(distance if hit else min(max_range, SIGHT + 0.5) / cell, farthest, SEE_WITHIN)
             include(sheet, x + reach * dx, y + reach * dy)
+            # Fixed point, with 16 bits of fraction.
+            column, row, across, up = int(x * 65536), int(y * 65536), int(dx * 65536), int(dy * 65536)
             for step in range(int(reach)):
-                cells[np.uint64(int(y + step * dy) * SIDE + int(x + step * dx))] |= SEEN | SWEPT if step * cell < SIGHT - cell else SEEN
+                cells[np.uint64((row >> 16) * SIDE + (column >> 16))] |= SEEN | SWEPT if step < swept else SEEN
+                column, row = column + across, row + up

@@ -66,7 +66,7 @@ def survey(
         if not now["fresh"]:
             if me["tiles_covered"] == start["part_tiles"] and me["outcome"] == RUNNING:
                 me["outcome"], me["goals"] = GOAL, 1
-            rewards[robot] = exploration_reward(me["outcome"], new * size * size, found - me["artifacts_found"])
+            rewards[robot] = exploration_reward(me["outcome"], new * size * size, found - me["artifacts_found"], settings[0]["collision_cost"])
             me["total_reward"] += rewards[robot]
             me["score"] = me["total_reward"]
         me["artifacts_found"] = found

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simulator.kernels import chart
-from simulator.kernels.chart import BLOCKED, CLOSE, MARGIN, SEEN, SIDE, STUCK, STUCK_ONE, SWEPT, TIGHT
+from simulator.kernels.chart import BLOCKED, CLOSE, MARGIN, SEEN, SIDE, STUCK, STUCK_ONE, SWEPT, TIGHT, TRODDEN
 from simulator.kernels.jit import helper, kernel
 from simulator.kernels.motion import wrap
 from simulator.kernels.paths import STEP_X, STEP_Y
@@ -13,7 +13,7 @@ from simulator.kernels.paths import STEP_X, STEP_Y
 LONGEST_PATH = 2048  # cells
 HEAP_SIZE = 1 << 20
 # The cost of crossing a cell. A wall is dear rather than impossible, since the chart may be wrong.
-OPEN, UNKNOWN, CLOSE_COST, TIGHT_COST, STUCK_COST, WALL_COST = 10, 16, 4, 22, 120, 2500
+OPEN, UNKNOWN, CLOSE_COST, TIGHT_COST, STUCK_COST, WALL_COST = 10, 16, 4, 22, 120, 20_000
 REPLAN_EVERY = 24  # decisions
 PATIENCE = 12  # decisions in one place before the way ahead is marked as stuck
 NEAR, FAR = 5, 30  # cells along the path to the two points that drivers are told of
@@ -26,8 +26,10 @@ NEAR_X, NEAR_Y, AIM_X, AIM_Y, REMAINING = range(5)
 
 @helper
 def _cost(value: int) -> int:
-    base = (OPEN if value & SEEN else UNKNOWN) + (value & STUCK) // STUCK_ONE * STUCK_COST
-    return int(base + (WALL_COST if value & BLOCKED else TIGHT_COST if value & TIGHT else CLOSE_COST if value & CLOSE else 0))
+    failures, base = (value & STUCK) // STUCK_ONE, OPEN if value & SEEN else UNKNOWN
+    if value & BLOCKED:
+        return int(base + (STUCK_COST if value & TRODDEN else WALL_COST) * (1 + failures))
+    return int(base + failures * STUCK_COST + (TIGHT_COST if value & TIGHT else CLOSE_COST if value & CLOSE else 0))
 
 
 @helper
@@ -106,7 +108,7 @@ def _search(
                     value &= ~BLOCKED
             if at == start:
                 value &= ~BLOCKED
-            if goal < 0 and value & BLOCKED:
+            if goal < 0 and value & BLOCKED and not value & TRODDEN:
                 continue
             total = spent + (_cost(value) * 181 // 128 if k & 1 else _cost(value))
             if best[other] < search or (not best[other] & 8 and total < (best[other] - search) >> 4):
@@ -189,7 +191,7 @@ def guide(
             sheet["serial"], x, y = now["serial"], (now["x"] - sheet["left"]) / cell, (now["y"] - sheet["bottom"]) / cell
         sheet["ticks"] += 1
         chart.erase_gone(cells, x, y, heading, bins[robot], angles, cell, max_range, sheet["ticks"])
-        chart.draw_scan(sheet, cells, x, y, heading, bins[robot], directions, cell, max_range, tracks[robot])
+        chart.draw_scan(sheet, cells, x, y, heading, bins[robot], directions, cell, max_range, tracks[robot], 4 if explores else 8)
         chart.include(sheet, x, y)
 
         stale = _is_stale(sheet, cells, path, x, y) | _mark_stuck(sheet, cells, path, x, y)

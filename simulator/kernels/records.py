@@ -30,4 +30,4 @@ WORLD = record(
 )
 REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
 WALKER = record("x y vx vy speed", "haunt blocked")
-RULES = record("radius period time_limit", "seed", "in_order new_goal pays_progress restarts explores", ("lidar", LIDAR))
+RULES = record("radius period time_limit collision_cost", "seed", "in_order new_goal pays_progress restarts explores", ("lidar", LIDAR))

@@ -9,9 +9,9 @@ OUTCOME_NAMES = ("running", "goal", "collision", "timeout")
 
 
 @helper
-def progress_reward(event: int, metres_gained: float) -> float:
+def progress_reward(event: int, metres_gained: float, collision_cost: float) -> float:
     """The default reward, for `metres_gained` along the shortest path. A time limit is no event."""
-    ending = 3.0 if event == GOAL else -4.0 if event == COLLISION else 0.0
+    ending = 3.0 if event == GOAL else -collision_cost if event == COLLISION else 0.0
     return 0.3 * metres_gained - 0.02 + ending
 
 
@@ -26,7 +26,7 @@ def thesis_reward(event: int, gained: float, moved: float, old_bearing: float, b
 
 
 @helper
-def exploration_reward(outcome: int, square_metres: float, artifacts: int) -> float:
+def exploration_reward(outcome: int, square_metres: float, artifacts: int, collision_cost: float) -> float:
     """For floor newly covered and artifacts newly found. Finishing is worth about as much as carrying on would be."""
-    ending = 1.0 if outcome == GOAL else -4.0 if outcome == COLLISION else 0.0
+    ending = 1.0 if outcome == GOAL else -collision_cost if outcome == COLLISION else 0.0
     return 0.1 * square_metres + 0.2 * artifacts - 0.01 + ending

@@ -127,7 +127,7 @@ def advance(
             if order > START:
                 ending = event if event != RUNNING else me["outcome"]
                 score = thesis_reward(ending, old_distance - now["goal_distance"], moved, old_bearing, now["goal_bearing"])
-                rewards[robot] = progress_reward(event, gained) if rules["pays_progress"] else score
+                rewards[robot] = progress_reward(event, gained, rules["collision_cost"]) if rules["pays_progress"] else score
                 me["score"] += score
                 me["total_reward"] += rewards[robot]
 

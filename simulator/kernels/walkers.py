@@ -1,7 +1,7 @@
 """People, as discs that walk between a world's haunts.
 
 Once a control period each picks a velocity whose straight path touches no wall and no other
-walker. The robot only nudges that choice, so a walker can and does walk into it.
+walker. For the robot it only veers a little and halves its pace, so it can and does walk into it.
 """
 
 import math
@@ -19,7 +19,7 @@ RADIUS = 0.22  # m
 SLOWEST, FASTEST = 0.3, 0.8  # m/s
 START_CLEARANCE = 1.5  # m from the robot
 PERSONAL_SPACE = 1.2  # m between centres, within which a walker steers away
-YIELD_TO_WALKER, YIELD_TO_ROBOT = 1.2, 0.5  # the push at contact, against 1 for the wish to go on
+YIELD_TO_WALKER, YIELD_TO_ROBOT = 1.2, 0.7  # the push at contact, against 1 for the wish to go on
 PATIENCE = 4  # periods held up before a walker goes somewhere else
 _SWERVES = np.array([0.0, -0.5, 0.5, -1.1, 1.1, -1.7, 1.7])
 
@@ -104,6 +104,9 @@ def plan(
                 away_x, away_y = _push(walker["x"] - crowd[j]["x"], walker["y"] - crowd[j]["y"], YIELD_TO_WALKER)
                 dx, dy = dx + away_x, dy + away_y
         heading, speed = math.atan2(wish_y + dy, wish_x + dx), walker["speed"]
+        to_x, to_y = me["x"] - walker["x"], me["y"] - walker["y"]
+        if to_x * math.cos(heading) + to_y * math.sin(heading) > 0 and to_x * to_x + to_y * to_y < PERSONAL_SPACE * PERSONAL_SPACE:
+            speed /= 2
         x, y = walker["x"] - world["left"], walker["y"] - world["bottom"]
         for swerve in _SWERVES:
             vx, vy = speed * math.cos(heading + swerve), speed * math.sin(heading + swerve)

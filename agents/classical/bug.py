@@ -1,0 +1,78 @@
+"""Tangent Bug (Kamon et al., 1998)."""
+
+import math
+
+import numpy as np
+
+from agents.classical.steering import MARGIN, Steering, free_run, goal_points, nearby_points
+from simulator.kernels.jit import kernel
+from simulator.kernels.records import record
+from simulator.perception import Bins
+from simulator.readings import Readings
+from simulator.robot import Robot
+
+DIRECTIONS = 54
+# `side` is 0 on the way to the goal, and 1 or -1 while keeping a wall on the left or the right.
+_MEMORY = record("nearest", "serial side waited")
+
+
+@kernel
+def _aim(
+    bins: np.ndarray, directions: np.ndarray, angles: np.ndarray, status: np.ndarray, goals: np.ndarray, radius: float,
+    sight: float, patience: float, gap: float, points: np.ndarray, runs: np.ndarray, memory: np.ndarray, targets: np.ndarray,
+) -> None:  # fmt: skip
+    for robot in range(len(status)):
+        now, me = status[robot], memory[robot]
+        if not now["active"]:
+            continue
+        if me["serial"] != now["serial"]:
+            me["serial"], me["side"], me["waited"], me["nearest"] = now["serial"], 0, 0, math.inf
+        count = nearby_points(bins[robot], directions, sight, points)
+        best, reachable = 0, math.inf  # the direction that can get nearest to the goal, and how near
+        for i in range(len(angles)):
+            dx, dy = math.cos(angles[i]), math.sin(angles[i])
+            runs[i] = free_run(points, count, dx, dy, radius + 2 * MARGIN, sight - radius)
+            run = min(runs[i], max(goals[robot, 0] * dx + goals[robot, 1] * dy, 0.0))
+            left = math.sqrt((goals[robot, 0] - run * dx) ** 2 + (goals[robot, 1] - run * dy) ** 2)
+            if left < reachable:
+                best, reachable = i, left
+        if reachable < me["nearest"] - radius or (not me["side"] and now["goal_distance"] > me["nearest"] + 4 * radius and reachable < me["nearest"] + radius):
+            me["nearest"], me["side"], me["waited"] = min(reachable, me["nearest"]), 0, 0
+        me["waited"] += 1
+        if not me["side"] and me["waited"] > patience:  # a local minimum
+            me["side"] = 1 if now["goal_bearing"] > 0 else -1
+        angle = now["goal_bearing"] if reachable >= now["goal_distance"] - 1e-6 and abs(now["goal_bearing"]) > angles[-1] else angles[best]
+        if me["side"]:  # sweep from the wall's side towards the other, to the first opening past an obstacle
+            angle, blocked = me["side"] * math.pi / 2, False
+            for step in range(len(angles)):
+                i = len(angles) - 1 - step if me["side"] > 0 else step
+                if runs[i] < gap:
+                    angle, blocked = -me["side"] * 3.0, True
+                elif blocked:
+                    angle = angles[i]
+                    break
+            if not blocked:
+                angle = now["goal_bearing"]
+        distance = min(now["goal_distance"], 6 * radius)
+        targets[robot, 0, 0], targets[robot, 0, 1] = distance * math.cos(angle), distance * math.sin(angle)
+
+
+class TangentBug(Steering):
+    """Heads for the visible point nearest the goal. At a dead end it follows the wall until it sees a nearer one."""
+
+    name = "bug"
+    SEARCH = Steering.SEARCH | {"patience": (1.0, 12.0), "gap": (2.0, 10.0)}
+
+    def start(self, robot: Robot, count: int) -> None:
+        super().start(robot, count)
+        self._angles = np.linspace(*robot.lidar.angles[[0, -1]].clip(-2.2, 2.2), DIRECTIONS)
+        self._memory, self._targets = np.zeros(count, _MEMORY), np.zeros((count, 1, 2))
+
+    def targets(self, readings: Readings) -> np.ndarray:
+        bins = readings.perceive(Bins)
+        _aim(
+            bins.ranges, bins.directions, self._angles, readings.status, goal_points(readings), self.radius,
+            min(30 * self.radius, self.max_range), float(self.weights["patience"]), self.weights["gap"] * self.radius,
+            self.points, np.empty(DIRECTIONS), self._memory, self._targets,
+        )  # fmt: skip
+        return self._targets

@@ -1,0 +1,135 @@
+"""The Dynamic Window Approach's scoring (Fox et al., 1997), over a robot's own actions.
+
+The simulated robot has no limit on acceleration, so the window is the whole action set.
+"""
+
+import math
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from agents.perceptron import softmax
+from assets import ASSETS
+from simulator.driver import Driver
+from simulator.encoders import undoing_turns
+from simulator.kernels.jit import helper, kernel
+from simulator.kernels.sweep import distance_driven, meet_circle
+from simulator.perception import Bins, Movers
+from simulator.readings import Readings
+from simulator.robot import Robot, arc_poses
+from simulator.settings import read_toml
+
+TUNED = ASSETS / "agents" / "classical.toml"
+TEMPERATURE = 0.04  # makes the scores about as confident as a trained policy
+MARGIN = 0.04  # m
+
+
+@helper
+def nearby_points(bins: np.ndarray, directions: np.ndarray, within: float, points: np.ndarray) -> int:
+    """Write the nearest return of every three bins, if it is `within` so many metres. Returns how many."""
+    count = 0
+    for first in range(0, len(bins), 3):
+        nearest = first
+        for i in range(first + 1, min(first + 3, len(bins))):
+            nearest = i if bins[i] < bins[nearest] else nearest
+        if bins[nearest] < within:
+            points[count, 0], points[count, 1] = bins[nearest] * directions[nearest, 0], bins[nearest] * directions[nearest, 1]
+            count += 1
+    return count
+
+
+@helper
+def free_run(points: np.ndarray, count: int, dx: float, dy: float, radius: float, most: float) -> float:
+    """How far, up to `most`, a disc can go straight along the unit vector (dx, dy)."""
+    for i in range(count):
+        ahead, aside = points[i, 0] * dx + points[i, 1] * dy, points[i, 0] * dy - points[i, 1] * dx
+        if ahead > 0 and abs(aside) < radius:
+            most = min(most, ahead - math.sqrt(radius * radius - aside * aside))
+    return max(most, 0.0)
+
+
+@kernel
+def _score(
+    bins: np.ndarray, directions: np.ndarray, status: np.ndarray, targets: np.ndarray, actions: np.ndarray, ends: np.ndarray,
+    radius: float, max_range: float, weights: np.ndarray, points: np.ndarray, scores: np.ndarray,
+) -> None:  # fmt: skip
+    for robot in range(len(status)):
+        if not status[robot]["active"]:
+            continue
+        distance_weight, speed_weight, clearance_weight, horizon = weights[0], weights[1], weights[2], weights[3] * radius
+        count = nearby_points(bins[robot], directions, min(28 * radius, max_range), points)
+        x, y = targets[robot, 0, 0], targets[robot, 0, 1]
+        for i in range(1, targets.shape[1]):  # the farthest target with a clear run
+            to_x, to_y = targets[robot, i, 0], targets[robot, i, 1]
+            gap = math.sqrt(to_x * to_x + to_y * to_y) + 1e-9
+            if free_run(points, count, to_x / gap, to_y / gap, radius + MARGIN, gap) == gap:
+                x, y = to_x, to_y
+        most = min(horizon, math.sqrt(x * x + y * y) + radius)
+        for action in range(len(actions)):
+            speed, curvature = actions[action, 0], actions[action, 1]
+            first, room = math.inf, 9 * radius * radius
+            for i in range(count):
+                if speed:
+                    first = min(first, meet_circle(curvature, points[i, 0], points[i, 1], radius))
+                room = min(room, (points[i, 0] - ends[action, 0]) ** 2 + (points[i, 1] - ends[action, 1]) ** 2)
+            # The bearing is judged from halfway along, so that driving through a near target is not taken for missing it.
+            error = math.atan2(y - ends[action, 1] / 2, x - ends[action, 0] / 2) - ends[action, 2]
+            scores[robot, action] = (
+                -abs((error + math.pi) % (2 * math.pi) - math.pi) / math.pi
+                + distance_weight * (speed > 0) * min(distance_driven(first, curvature), most) / most
+                + speed_weight * speed
+                + clearance_weight * math.sqrt(room) / (3 * radius)
+            )
+
+
+class Steering(Driver):
+    """Scores each safe action by its heading to a target, its free distance, its speed and its clearance.
+
+    Attributes:
+        weights: of the last three against the first, and a `horizon` in robot radii. With `risk`
+            and `later_risk`, it also tracks movers and avoids where they will be.
+    """
+
+    SEARCH: ClassVar[dict[str, tuple[float, float]]] = {
+        "distance": (0.0, 0.6),
+        "speed": (0.0, 0.6),
+        "clearance": (0.0, 1.2),
+        "horizon": (2.0, 14.0),
+    }
+
+    def __init__(self, weights: dict[str, float] | None = None) -> None:
+        self.weights = weights or read_toml(TUNED)[self.name]
+
+    def start(self, robot: Robot, count: int) -> None:
+        speeds, turn_rates = np.array(robot.actions).T
+        curvatures = np.divide(turn_rates, speeds, out=np.zeros_like(speeds), where=speeds > 0)
+        self.radius, self.max_range, self._undoing = float(robot.radius), float(robot.lidar.max_range), undoing_turns(robot)
+        self.points = np.zeros((robot.lidar.beams, 2))
+        self._scores = np.zeros((count, len(speeds)), np.float32)
+        self._arguments = (
+            *(np.column_stack([speeds / robot.top_speed, curvatures]), arc_poses(speeds, turn_rates, np.array(robot.period))),
+            *(self.radius, self.max_range, np.array([self.weights[name] for name in Steering.SEARCH], float), self.points, self._scores),
+        )
+
+    @abstractmethod
+    def targets(self, readings: Readings) -> np.ndarray:
+        """(N, K, 2) points in the robot's frame, nearest first. It heads for the last that it can drive straight to."""
+
+    def decide(self, readings: Readings) -> np.ndarray:
+        bins, scores = readings.perceive(Bins), self._scores
+        _score(bins.ranges, bins.directions, readings.status, np.ascontiguousarray(self.targets(readings), float), *self._arguments)
+        dithering = self._undoing[readings.status["last_action"]]
+        if "risk" in self.weights:
+            movers = readings.perceive(Movers)
+            scores -= self.weights["risk"] * movers.risks[:, 0] ** 2 + self.weights["later_risk"] * movers.risks[:, 1] ** 2
+            dithering &= ~movers.crowded[:, None]
+        probabilities = np.empty_like(scores)
+        softmax(scores - np.float32(1000) * (~readings.safe | dithering), readings.allowed, TEMPERATURE, probabilities)
+        return probabilities
+
+
+def goal_points(readings: Readings) -> np.ndarray:
+    """(N, 2) the goal in the robot's frame."""
+    bearing, distance = readings.status["goal_bearing"], readings.status["goal_distance"]
+    return np.column_stack([distance * np.cos(bearing), distance * np.sin(bearing)])

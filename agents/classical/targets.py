@@ -1,0 +1,38 @@
+"""Classical drivers that steer for the goal itself, or along a plan on the robot's own chart."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from agents.classical.steering import Steering, goal_points
+from simulator.perception import Chart, FrontierChart
+from simulator.readings import Readings
+
+AMONG_MOVERS = Steering.SEARCH | {"risk": (0.0, 3.0), "later_risk": (0.0, 3.0)}
+
+
+class DynamicWindow(Steering):
+    """The Dynamic Window Approach: straight for the goal, with no memory."""
+
+    name = "dwa"
+
+    def targets(self, readings: Readings) -> np.ndarray:
+        return goal_points(readings)[:, None]
+
+
+class Mapper(Steering):
+    """Draws its own map, plans on it as if the unknown were open, and dodges movers."""
+
+    name = "mapper"
+    SEARCH = AMONG_MOVERS
+    chart: ClassVar[type[Chart]] = Chart
+
+    def targets(self, readings: Readings) -> np.ndarray:
+        return readings.perceive(self.chart).guidance[:, :4].reshape(-1, 2, 2)
+
+
+class FrontierExplorer(Mapper):
+    """Frontier exploration (Yamauchi, 1997): always to the nearest floor that it has not swept."""
+
+    name = "frontier"
+    chart = FrontierChart
