@@ -25,6 +25,7 @@ class Card(Settings, frozen=True, kw_only=True):
 
     version: Literal[1] = 1
     algorithm: str
+    task: Literal["goal", "explore"] = "goal"
     robot: Robot
     observation: Observation
     network: Architecture
@@ -109,7 +110,7 @@ class AgentDriver(Driver):
     """
 
     def __init__(self, agent: Agent, name: str) -> None:
-        self.agent, self.name = agent, name
+        self.agent, self.name, self.task = agent, name, agent.card.task
         self._parameters = aligned_copy([agent.parameters])
 
     @property

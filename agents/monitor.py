@@ -7,7 +7,7 @@ import numpy as np
 from simulator.encoders import Observation
 from simulator.kernels.jit import kernel
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING
-from simulator.simulation import Simulation
+from simulator.simulation import Simulation, goal_of
 from simulator.task import NavigationTask
 from simulator.world import Region, World
 
@@ -83,7 +83,7 @@ class MonitoredTask(NavigationTask):
         return tuple(
             ShownEpisode(
                 layouts[end["world"]].world,
-                Region(end["goal_x"], end["goal_y"], end["goal_radius"]),
+                goal_of(end),
                 path[: end["steps"] + 1].copy(),
                 int(end["outcome"]),
             )

@@ -66,7 +66,7 @@ def plan_from(source: str, algorithm: str | None = None, **changes: Any) -> Plan
         raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
     shape = {name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)}
     learner = msgspec.structs.replace(plan.learner, **shape)
-    return msgspec.structs.replace(plan, observation=card.observation, **{plan.algorithm: learner})
+    return msgspec.structs.replace(plan, observation=card.observation, rules=msgspec.structs.replace(plan.rules, task=card.task), **{plan.algorithm: learner})
 
 
 class Run:

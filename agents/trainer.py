@@ -48,7 +48,7 @@ class Trainer:
         seed = plan.seed + (self.progress.sittings << 41)
         self.learner = make_learner(plan.algorithm, plan.learner, self._make_task, seed % 2**50)
         self.card = Card(
-            algorithm=plan.algorithm, robot=self.robot, observation=plan.observation, network=self.learner.network.architecture
+            algorithm=plan.algorithm, task=plan.rules.task, robot=self.robot, observation=plan.observation, network=self.learner.network.architecture
         )
         if tensors:
             self._restore(tensors)

@@ -2,46 +2,92 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from cli.options import Force, Json, RobotName, Seed
+from cli.options import Drivers, Faults, Force, Json, RobotName, Scale, Seed, TaskName, Walkers
+from cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from experiments.comparison import Comparison
+    from simulator.driver import Driver
 
 
 def evaluate(
-    drivers: Annotated[list[str], Argument(metavar="DRIVER...", help="Agents, classical drivers, RULE:A,B,C or quorum.")],
-    maps: Annotated[list[str], Option("--map", help="A map, or a folder of maps. Repeatable.")],
+    drivers: Drivers,
+    maps: Annotated[list[str], Option("--map", help="A map, a folder of maps, or a suite such as hard:test. Repeatable.")],
     episodes: Annotated[int | None, Option(help="For each driver and map.  [default: 100]")] = None,
-    tasks: Annotated[Path | None, Option(help="A CSV of start_x,start_y,heading,goal_x,goal_y,goal_radius.")] = None,
+    tasks: Annotated[Path | None, Option(help="A CSV of start_x,start_y,heading,goal_x,goal_y,goal_radius, or a MovingAI .scen.")] = None,
     seed: Seed = 0,
+    task: TaskName = "goal",
+    walkers: Walkers = 0,
+    faults: Faults = None,
+    sabotage: Annotated[str | None, Option(metavar="MEMBER:KIND", help="Make a member of each ensemble random or adversarial.")] = None,
     robot: RobotName = None,
+    scale: Scale = None,
     routes: Annotated[str, Option(help="pairs_random, pairs_in_order, all_random or all_in_order.")] = "pairs_random",
     new_goal: Annotated[bool, Option("--new-goal", help="Draw another goal on arrival, instead of ending.")] = False,
     no_guard: Annotated[bool, Option("--no-guard", help="Switch the collision guard off.")] = False,
+    no_camera: Annotated[bool, Option("--no-camera", help="Switch the depth camera off.")] = False,
     as_json: Json = False,
     trace: Annotated[Path | None, Option(help="Write every episode's path here, as JSON lines.")] = None,
+    report: Annotated[Path | None, Option(help="Write an HTML report and a CSV into this folder.")] = None,
     force: Force = False,
 ) -> None:
-    """Measure drivers, all on the same episodes."""
+    """Compare drivers, all on the same episodes."""
     from ensemble.catalogue import load_driver
-    from experiments import evaluation
+    from experiments.comparison import compare
+    from experiments.evaluation import Trial, robot_for
     from simulator.errors import UserError
     from simulator.files import refuse_existing, write_atomically
-    from simulator.formats import load_maps
-    from simulator.formats.tasks import read_tasks, with_tasks
+    from simulator.venues import load_task_venues, load_venues
 
-    if tasks and episodes:
+    if tasks and episodes is not None:
         raise UserError("give --episodes or --tasks, not both.")
-    if trace:
-        refuse_existing(trace, force)
-    loaded, worlds = [load_driver(name) for name in drivers], load_maps(maps)
+    for output in ([trace] if trace else []) + ([report / "report.html", report / "results.csv"] if report else []):
+        refuse_existing(output, force)
+    loaded = [load_driver(name) for name in drivers]
+    if sabotage:
+        _sabotage(loaded, sabotage)
+    chosen = robot_for(loaded, robot, task.lower())
     if tasks:
-        rows = read_tasks(tasks)
-        worlds, episodes, routes = [with_tasks(world, rows) for world in worlds], len(rows), "pairs_in_order"
-    results = evaluation.evaluate(
-        loaded, worlds, 100 if episodes is None else episodes, seed, robot, bool(trace), routes=routes, new_goal=new_goal, guard=not no_guard
-    )
+        (venues, episodes), routes = load_task_venues(maps, tasks, chosen.radius, scale), "pairs_in_order"
+    else:
+        venues = load_venues(maps, chosen.radius, scale)
+    rules = {"task": task.lower(), "walkers": walkers, "faults": [fault.lower() for fault in faults or ()], "routes": routes.lower()}
+    rules |= {"new_goal": new_goal, "guard": not no_guard, "camera": not no_camera}
+    trials = [Trial(venue, chosen, 100 if episodes is None else episodes, seed, **rules) for venue in venues]
+    with progress_bar("evaluate") as show:
+        comparison = compare(loaded, trials, bool(trace or report), show)
     if trace:
-        write_atomically(trace, "".join(line for result in results for line in result.trace_lines()))
-    print(json.dumps([result.summary() for result in results], indent=None if as_json else 1))
+        write_atomically(trace, "".join(line for result in comparison.results for line in result.trace_lines()))
+    if report:
+        from experiments.report import write_comparison
+
+        write_comparison(report, comparison)
+    print(json.dumps(comparison.summaries()) if as_json else _describe(comparison))
+
+
+def _sabotage(drivers: "list[Driver]", order: str) -> None:
+    from ensemble.ensemble import Ensemble, Sabotage, SabotageKind
+    from simulator.errors import UserError, blame, suggest
+    from simulator.settings import convert
+
+    member, _, kind = order.rpartition(":")
+    ensembles = [driver for driver in drivers if isinstance(driver, Ensemble)]
+    with blame("--sabotage"):
+        if not ensembles:
+            raise UserError("none of the drivers is an ensemble.")
+        for ensemble in ensembles:
+            names = [driver.name for driver in ensemble.members]
+            if member not in names:
+                raise UserError(f"give MEMBER:KIND, where MEMBER belongs to {ensemble.name}. {suggest(member, names)}")
+            ensemble.sabotage = Sabotage(names.index(member), convert(kind.lower(), SabotageKind))  # type: ignore[arg-type]
+
+
+def _describe(comparison: "Comparison") -> str:
+    from experiments.tables import comparison_table, plain_table
+
+    conditions = f"{comparison.results[0].trial.conditions} Brackets hold 95% intervals."
+    return "\n".join([*plain_table(comparison_table(comparison)), "", conditions, *comparison.sentences()])

@@ -2,11 +2,12 @@
 
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from cli.options import RobotName
+from cli.options import Faults, RobotName, Scale, Walkers
+from cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from agents.run import Run, Snapshot
@@ -15,15 +16,19 @@ if TYPE_CHECKING:
 def train(
     algorithm: Annotated[str, Argument(metavar="ALGO", help="a2c, ppo, acktr, dqn, nes or brs.")],
     out: Annotated[Path, Option(help="The folder for the run and its best agent.")],
-    preset: Annotated[str | None, Option(help="default or thesis.")] = None,
+    preset: Annotated[str | None, Option(help="default, hard, explore or thesis.")] = None,
     config: Annotated[Path | None, Option(help="A TOML file of settings that override the preset's.")] = None,
     maps: Annotated[list[str] | None, Option("--map", help="Train on this map or folder, not on generated maps. Repeatable.")] = None,
     robot: RobotName = None,
+    scale: Scale = None,
+    walkers: Walkers = 0,
+    faults: Faults = None,
     start_from: Annotated[str | None, Option("--from", help="Begin with this agent's weights.")] = None,
     seconds: Annotated[float | None, Option(help="Train this long in all, not counting start-up.")] = None,
     steps: Annotated[int | None, Option(min=1, help="Train for this many steps in all. The result is reproducible.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Decides every random draw.  [default: 0]")] = None,
     threads: Annotated[int, Option(min=1, max=256, help="PyTorch's threads.")] = 1,
+    tensorboard: Annotated[bool, Option("--tensorboard", help="Also write TensorBoard logs.")] = False,
     resume: Annotated[bool, Option("--resume", help="Carry on with the run in --out.")] = False,
 ) -> None:
     """Train an agent. Ctrl+C stops and saves it."""
@@ -37,7 +42,9 @@ def train(
         raise UserError("give --seconds or --steps, not both.")
     if seconds is not None and not 0 < seconds < 1e9:
         raise UserError(f"--seconds must be a number above 0, not {seconds}.")
-    choices = {"config": config, "maps": maps or None, "robot": robot, "seed": seed, "seconds": seconds, "steps": steps}
+    choices: dict[str, Any] = {"config": config, "maps": maps or None, "robot": robot, "seed": seed, "seconds": seconds, "steps": steps}
+    hazards = {"walkers": walkers, "faults": [fault.lower() for fault in faults or ()]}
+    choices |= {"scale": scale, "rules": {name: value for name, value in hazards.items() if value} or None}
     plan = (
         plan_from(start_from, algorithm, preset=preset or "default", **choices)
         if start_from
@@ -45,7 +52,7 @@ def train(
     )
     run = Run.reopen(out, seconds, steps) if resume else Run(plan, out)
     if resume:
-        given = ["algorithm", *(name for name in ("maps", "robot", "seed") if choices[name] is not None)]
+        given = ["algorithm", *(name for name in ("maps", "robot", "seed", "scale", "rules") if choices[name] is not None)]
         given += ["rules", "observation", plan.algorithm] if preset or config else []
         for name in given:
             if msgspec.to_builtins(getattr(plan, name)) != msgspec.to_builtins(getattr(run.plan, name)):
@@ -54,24 +61,23 @@ def train(
             print(f"{out} has already trained for {run.snapshot.seconds:.0f} s and {run.snapshot.steps:,} steps. "
                   "Give a larger --seconds or --steps to carry on.")  # fmt: skip
             return
-    _report(_train_with_progress(run, threads), out)
+    _report(_train_with_progress(run, threads, tensorboard), out)
 
 
-def _train_with_progress(run: "Run", threads: int) -> "Snapshot":
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapshot":
+    from agents.tensorboard import tensorboard_log
 
+    logs = [tensorboard_log(run.folder / "tensorboard")] if tensorboard else []
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: run.stop())
-    columns = (TextColumn(run.plan.algorithm), BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}"))
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4, transient=True) as progress:
-        bar = progress.add_task("starting", total=1)
+    with progress_bar(run.plan.algorithm) as show:
 
-        def show(now: "Snapshot") -> None:
-            words = f"success {now.latest('success') or 0:.0%}, {now.steps_per_second:,.0f} steps/s, {now.seconds_left:.0f} s left"
-            progress.update(bar, completed=now.share, description=words)
+        def watch(now: "Snapshot") -> None:
+            show(now.share, f"success {now.latest('success') or 0:.0%}, {now.steps_per_second:,.0f} steps/s, {now.seconds_left:.0f} s left")
+            for log in logs:
+                log(now)
 
-        return run.train(threads, show)
+        return run.train(threads, watch)
 
 
 def _report(end: "Snapshot", out: Path) -> None:

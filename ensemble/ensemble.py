@@ -2,24 +2,43 @@
 
 import zlib
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ensemble.rules import RULES
+from ensemble.gate import CONDUCT, Gate, Trust, softmax_members
+from ensemble.rules import RULES, Poll
 from simulator.driver import Driver
 from simulator.errors import UserError, suggest
 from simulator.readings import Readings
 from simulator.robot import Robot
 
+SabotageKind = Literal["random", "adversarial"]
+
+
+class Fit(NamedTuple):
+    """What the `chair`, `weighted` and `gate` rules know, by member's name. A stranger gets the average."""
+
+    trust: dict[str, Trust]
+    conduct: tuple[float, ...] = (0.0,) * CONDUCT
+
+
+class Sabotage(NamedTuple):
+    """One member is sure of a random action, or else of the allowed action that the others like least."""
+
+    member: int
+    kind: SabotageKind
+
 
 class Ensemble(Driver):
-    """Any drivers that share an action set. `rule` may be changed between decisions.
+    """Any drivers that share an action set. `rule` and `sabotage` may be changed between decisions.
 
     Attributes:
         ballots: (members, N, actions) what each member said at the last decision.
+        weights: (members, 1 or N) of the `weighted` rule; `gate` has the `gate` rule's.
     """
 
-    def __init__(self, rule: str, members: Sequence[Driver], name: str = "") -> None:
+    def __init__(self, rule: str, members: Sequence[Driver], name: str = "", fit: Fit | None = None) -> None:
         if rule not in RULES:
             raise UserError(f"no ensemble rule named '{rule}'. {suggest(rule, RULES)}")
         if not members:
@@ -32,30 +51,53 @@ class Ensemble(Driver):
                     f"'{first}' ({len(first_robot.actions)} actions, {first_robot.name}) and '{other}' "
                     f"({len(robot.actions)} actions, {robot.name}) have different actions, so they cannot share an ensemble."
                 )
-        self.rule, self.members = rule, list(members)
+        self.rule, self.members, self.fit = rule, list(members), fit or Fit({})
         self.name = name or f"{rule}:{','.join(member.name for member in members)}"
+        self.sabotage: Sabotage | None = None
         self.ballots = np.empty((0, 0, 0), np.float32)
+        self._trust = [self.fit.trust.get(member.name, Trust()) for member in members]
+        self._merits = np.array([trust.merit for trust in self._trust])
+        self.reset_weights(1)
 
     @property
     def robot(self) -> Robot | None:
         return next((member.robot for member in self.members if member.robot), None)
 
     def with_members(self, members: Sequence[Driver]) -> "Ensemble":
-        return Ensemble(self.rule, members)
+        return Ensemble(self.rule, members, fit=self.fit)
+
+    def reset_weights(self, count: int) -> None:
+        self.weights = softmax_members(np.array([[trust.weight] for trust in self._trust]))
+        self.gate = Gate(np.array([[trust.situation] for trust in self._trust]), np.array([self.fit.conduct]), count)
 
     def start(self, robot: Robot, count: int) -> None:
+        self.reset_weights(count)
         for member in self.members:
             member.start(robot, count)
 
     def decide(self, readings: Readings) -> np.ndarray:
         self.ballots = np.array([member.decide(readings) for member in self.members], np.float32)
+        if self.sabotage:
+            self.ballots[self.sabotage.member] = sabotaged(self.ballots, self.sabotage, readings)
         return self.combine(readings)
 
     def combine(self, readings: Readings) -> np.ndarray:
         """Apply the rule to `ballots`. No member's vote goes to an action that the guard forbids."""
-        usable = (self.ballots + np.float32(1e-12)) * readings.allowed
+        usable = (self.ballots + np.float32(1e-30)) * readings.allowed
         usable /= usable.sum(axis=2, keepdims=True)
-        return RULES[self.rule](usable, readings.random(zlib.crc32(self.rule.encode())))
+        weights = self.gate.weights(readings, usable) if self.rule == "gate" else self.weights
+        return RULES[self.rule](Poll(usable, readings.random(zlib.crc32(self.rule.encode())), self._merits, weights))
+
+
+def sabotaged(ballots: np.ndarray, sabotage: Sabotage, readings: Readings) -> np.ndarray:
+    """(N, actions) the saboteur's ballot."""
+    allowed = readings.allowed
+    if sabotage.kind == "random":
+        choice = (allowed.cumsum(axis=1) > (readings.random(1) * allowed.sum(axis=1))[:, None]).argmax(axis=1)
+    else:
+        liking = ballots.sum(axis=0) - ballots[sabotage.member] * (len(ballots) > 1)
+        choice = np.where(allowed, liking, np.inf).argmin(axis=1)
+    return np.asarray(choice[:, None] == np.arange(allowed.shape[1]), np.float32)
 
 
 def as_ensemble(driver: Driver) -> Ensemble:

@@ -10,72 +10,77 @@ import numpy as np
 
 from ensemble.ensemble import Ensemble
 from simulator.course import Course, Rules
-from simulator.driver import Driver
+from simulator.driver import Driver, choose
 from simulator.episodes import BATCH, Episodes, drive
 from simulator.errors import UserError
+from simulator.formats import MapSource
 from simulator.kernels.rewards import COLLISION, GOAL, OUTCOME_NAMES, TIMEOUT
-from simulator.layout import Layout
 from simulator.robot import Robot, load_robot
-from simulator.simulation import Simulation
-from simulator.world import Region, World
+from simulator.settings import convert
+from simulator.simulation import Simulation, goal_of
+from simulator.venues import Venue, load_venues
 
 MAX_EPISODES = 1_000_000
 
 
 class Trial:
-    """Numbered episodes on one map, the same for every driver."""
+    """Numbered episodes at one venue, the same for every driver. `rules` are those of `simulator.course.Rules`."""
 
-    def __init__(self, world: World | Layout, robot: Robot, episodes: int, seed: int = 0, **rules: Any) -> None:
-        if not 1 <= episodes <= MAX_EPISODES:
+    def __init__(self, venue: Venue, robot: Robot, episodes: int | np.ndarray, seed: int = 0, **rules: Any) -> None:
+        if isinstance(episodes, int) and not 1 <= episodes <= MAX_EPISODES:
             raise UserError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
-        self.layout = world if isinstance(world, Layout) else Layout(world, robot.radius)
-        self.robot, self.seed, self.numbers = robot, seed, np.arange(episodes)
-        self.course = Course([self.layout], Rules(reward="thesis", **rules))
-        self._shortest: np.ndarray | None = None
+        self.venue, self.robot, self.seed = venue, robot, seed
+        self.numbers = np.arange(episodes) if isinstance(episodes, int) else episodes
+        self.course = Course(venue.layouts, convert({"reward": "thesis"} | rules, Rules))
+        self.explores = self.course.rules.task == "explore"
+        self._shortest: dict[int, float] = {}
+
+    @property
+    def conditions(self) -> str:
+        """How the episodes were run, in a sentence."""
+        rules = self.course.rules
+        extras = [f"{rules.walkers} walkers"] * bool(rules.walkers) + [f"the {fault} fault" for fault in rules.faults]
+        return ", ".join([self.robot.name, f"seed {self.seed}", f"guard {'on' if rules.guard else 'off'}", *extras]) + "."
 
     def shortest(self, starts: np.ndarray) -> np.ndarray:
         """(E,) metres from each start to its goal, worked out once for all drivers."""
-        if self._shortest is None:
-            self._shortest = np.empty(len(starts))
-            for i in np.argsort(starts["region"]):  # so that each goal's field is made once
-                self._shortest[i] = self.layout.shortest(starts["x"][i], starts["y"][i], goal_of(starts[i]))
-        return self._shortest
+        for start in starts[np.argsort(starts["region"])]:  # in this order each goal's field is made once
+            if start["episode"] not in self._shortest:
+                layout = self.venue.layouts[start["world"]]
+                self._shortest[start["episode"]] = layout.shortest(start["x"], start["y"], goal_of(start))
+        return np.array([self._shortest[number] for number in starts["episode"]])
 
     def run(
-        self, driver: Driver, keep_paths: bool = False, batch: int = BATCH, tick: Callable[[], None] | None = None
+        self, driver: Driver, keep_paths: bool = False, batch: int = BATCH, tick: Callable[[float], None] | None = None
     ) -> "Result":
-        """`tick` is called at every step; it may raise to cancel."""
-        quarrels = Quarrels(np.zeros(len(driver.members), np.int64))
+        """`tick` gets the share of episodes finished, at every step. It may raise to cancel."""
+        quarrels = Quarrels([member.name for member in driver.members]) if isinstance(driver, Ensemble) else None
 
         def watch(simulation: Simulation, actions: np.ndarray) -> None:
             if tick:
-                tick()
-            if isinstance(driver, Ensemble):
+                earlier = np.searchsorted(self.numbers, simulation.state["episode"][0])
+                tick(float(earlier + np.count_nonzero(simulation.outcomes)) / len(self.numbers))
+            if quarrels and isinstance(driver, Ensemble):
                 quarrels.count(driver.ballots, actions, simulation)
 
-        episodes = drive(driver, self.course, self.robot, self.numbers, self.seed, keep_paths, batch, watch)
-        return Result(driver.name, self, episodes, [member.name for member in driver.members], quarrels)
-
-
-def goal_of(state: np.void) -> Region:
-    return Region(float(state["goal_x"]), float(state["goal_y"]), float(state["goal_radius"]), start=False)
+        return Result(driver.name, self, drive(driver, self.course, self.robot, self.numbers, self.seed, keep_paths, batch, watch), quarrels)
 
 
 @dataclass
 class Quarrels:
     """How often an ensemble's members disagreed, and how often each then had its way."""
 
-    prevailed: np.ndarray
+    members: list[str]
     decisions: int = 0
     disputed: int = 0
+    prevailed: Any = 0  # (members,) once anything has been counted
 
     def count(self, ballots: np.ndarray, actions: np.ndarray, simulation: Simulation) -> None:
-        running = simulation.running
-        choices = np.where(simulation.readings.allowed, ballots, -1).argmax(axis=2)
+        running, choices = simulation.running, choose(ballots, simulation.readings.allowed)
         disputed = running & (choices != choices[0]).any(axis=0)
-        self.decisions += np.count_nonzero(running)
-        self.disputed += np.count_nonzero(disputed)
-        self.prevailed += ((choices == actions) & disputed).sum(axis=1)
+        self.decisions += int(np.count_nonzero(running))
+        self.disputed += int(np.count_nonzero(disputed))
+        self.prevailed = self.prevailed + ((choices == actions) & disputed).sum(axis=1)
 
 
 @dataclass(eq=False)
@@ -85,59 +90,88 @@ class Result:
     driver: str
     trial: Trial
     episodes: Episodes
-    members: list[str] = field(default_factory=list)
     quarrels: Quarrels | None = None
+    notes: dict[str, Any] = field(default_factory=dict)  # more for `summary` to report
+    scope: str = ""  # whose races it is limited to, if it has only some of the trial's episodes
 
     @property
     def map(self) -> str:
-        return self.trial.layout.world.name
+        return self.trial.venue.name + (f" ({self.scope})" if self.scope else "")
+
+    @property
+    def label(self) -> str:
+        return self.driver + " (ceiling)" * bool(self.notes.get("ceiling"))
+
+    @property
+    def is_person(self) -> bool:
+        return self.driver.endswith(" (person)")
+
+    def only(self, places: np.ndarray, scope: str) -> "Result":
+        """The same driver in some of its episodes."""
+        first, last, paths = self.episodes.first, self.episodes.last, self.episodes.paths
+        return Result(self.driver, self.trial, Episodes(first[places], last[places], [paths[i] for i in places if paths]), None, self.notes, scope)
 
     @cached_property
     def metrics(self) -> dict[str, np.ndarray]:
-        """(E,) values of each metric. With new goals on arrival, success means reaching the first."""
+        """(E,) values of each metric. With new goals on arrival, success and SPL are those of the first."""
         last = self.episodes.last
-        success = last["goals"] > 0
-        shortest = self.trial.shortest(self.episodes.first)
-        with np.errstate(invalid="ignore"):
-            efficiency = np.nan_to_num(shortest / np.maximum(last["driven_to_goal"], shortest), nan=1.0)
-        return {
-            "success": success.astype(float),
+        success = (last["goals"] > 0).astype(float)
+        measured = {
+            "success": success,
             "collision": (last["outcome"] == COLLISION).astype(float),
             "timeout": (last["outcome"] == TIMEOUT).astype(float),
-            "spl": success * efficiency,
-            "score": last["score"],
+            "spl": np.zeros(len(last)),
             "seconds": last["seconds"],
+            "score": last["score"],
         }
+        if self.trial.explores:
+            return measured | {"coverage": last["coverage"], "artifacts": last["artifacts_found"].astype(float)}
+        shortest = self.trial.shortest(self.episodes.first)
+        with np.errstate(invalid="ignore"):
+            return measured | {"spl": success * np.nan_to_num(shortest / np.maximum(last["driven_to_goal"], shortest), nan=1.0)}
 
     def summary(self) -> dict[str, Any]:
         head = {"driver": self.driver, "map": self.map, "episodes": len(self.episodes.last), "guard": self.trial.course.rules.guard}
-        return head | {name: float(values.mean()) for name, values in self.metrics.items()}
+        return head | {name: float(values.mean()) for name, values in self.metrics.items()} | self.notes
 
     @property
     def failures(self) -> np.ndarray:
-        """The numbers of the episodes that did not end at the goal."""
+        """The places in `episodes` of those that did not end at the goal."""
         return np.flatnonzero(self.episodes.last["outcome"] != GOAL)
 
     def trace_lines(self) -> Iterator[str]:
         """A line of JSON for each episode. The trial must have been run with `keep_paths`."""
-        for number, (last, path) in enumerate(zip(self.episodes.last, self.episodes.paths, strict=True)):
-            line = {"driver": self.driver, "map": self.map, "episode": number, "outcome": OUTCOME_NAMES[last["outcome"]]}
-            yield json.dumps(line | {"goal": goal_of(last)[:3], "path": path.tolist()}) + "\n"
+        for last, path in zip(self.episodes.last, self.episodes.paths, strict=True):
+            line = {"driver": self.driver, "map": self.map, "episode": int(last["episode"]), "outcome": OUTCOME_NAMES[last["outcome"]]}
+            yield json.dumps(line | {"goal": None if self.trial.explores else goal_of(last)[:3], "path": path.tolist()}) + "\n"
 
 
-def robot_for(drivers: Sequence[Driver], robot: str | Robot | None = None) -> Robot:
-    """The robot that was asked for, or else the one that the drivers were made for. All must be able to drive it."""
+def robot_for(drivers: Sequence[Driver], robot: str | Robot | None = None, task: str = "goal") -> Robot:
+    """The robot that was asked for, or else the one that the drivers were made for. All must suit it and the task."""
     chosen = load_robot(robot) if robot else next((d.robot for d in drivers if d.robot), None) or load_robot()
     for driver in drivers:
+        driver.check_task(task)
         driver.start(chosen, 1)
     return chosen
 
 
+def run_trials(
+    drivers: Sequence[Driver], trials: Sequence[Trial], keep_paths: bool = False, report: Callable[[float], None] = lambda share: None
+) -> list[Result]:
+    """Every driver in every trial, driver by driver. `report` gets the share done."""
+    results: list[Result] = []
+    for driver in drivers:
+        for trial in trials:
+            results.append(trial.run(driver, keep_paths, tick=lambda share: report((len(results) + share) / len(drivers) / len(trials))))
+            _ = results[-1].metrics
+    return results
+
+
 def evaluate(
-    drivers: Sequence[Driver], worlds: Sequence[World], episodes: int = 100, seed: int = 0,
+    drivers: Sequence[Driver], maps: Sequence[MapSource], episodes: int = 100, seed: int = 0,
     robot: str | Robot | None = None, keep_paths: bool = False, **rules: Any,
 ) -> list[Result]:  # fmt: skip
     """Every driver on every map, driver by driver. `rules` are those of `simulator.course.Rules`."""
-    chosen = robot_for(drivers, robot)
-    trials = [Trial(world, chosen, episodes, seed, **rules) for world in worlds]
-    return [trial.run(driver, keep_paths) for driver in drivers for trial in trials]
+    chosen = robot_for(drivers, robot, rules.get("task", "goal"))
+    trials = [Trial(venue, chosen, episodes, seed, **rules) for venue in load_venues(maps, chosen.radius)]
+    return run_trials(drivers, trials, keep_paths)

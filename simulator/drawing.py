@@ -146,6 +146,8 @@ def draw_disc(
 
 
 def draw_goal(surface: pygame.Surface, camera: Camera, goal: Region) -> None:
+    if not goal.radius:
+        return
     draw_disc(surface, camera, goal[:2], goal.radius, COLOURS.good, camera.pen, least=3 * camera.pen)
     draw_disc(surface, camera, goal[:2], min(goal.radius / 4, 0.1), COLOURS.good, least=camera.pen)
 
@@ -172,8 +174,7 @@ def draw_simulation(surface: pygame.Surface, camera: Camera, simulation: Simulat
         ends = _beam_ends(camera, pose, np.minimum(scan[cone], body.camera.max_range), body.lidar.angles[cone])
         add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.camera)
     draw_walkers(surface, camera, simulation.walker_positions(robot))
-    if not simulation.explores:
-        draw_goal(surface, camera, simulation.goal(robot))
+    draw_goal(surface, camera, simulation.goal(robot))
     draw_robot(surface, camera, pose, body.radius)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from simulator.errors import UserError
 from simulator.readings import Readings
 from simulator.robot import Robot
 from simulator.simulation import Simulation
@@ -18,11 +19,18 @@ class Driver(ABC):
 
     name: str = "driver"
     members: Sequence["Driver"] = ()
+    task: str | None = None  # "goal" or "explore", if it can do only one
 
     @property
     def robot(self) -> Robot | None:
         """The robot that this driver was made for, if it matters."""
         return None
+
+    def check_task(self, task: str) -> None:
+        for driver in everyone(self):
+            if driver.task not in (None, task):
+                skill, others = ("explores", "ppo or quorum") if driver.task == "explore" else ("needs a goal", "frontier or explorer-ppo")
+                raise UserError(f"'{driver.name}' {skill}, so it cannot do the task '{task}'. Try {others}.")
 
     def start(self, robot: Robot, count: int) -> None:  # noqa: B027
         """Get ready to drive `count` robots. Raises UserError if they do not suit this driver."""

@@ -1,8 +1,10 @@
 """The error for mistakes that a user can put right."""
 
 import difflib
+import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class UserError(ValueError):
@@ -34,3 +36,11 @@ def blame(source: object) -> Iterator[None]:
         raise
     except OSError as error:
         raise UserError(f"{source}: {error.strerror or error}.") from None
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """An optional library, or a message that says how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise UserError(f"this needs {module}, which is not installed. In QuorumNav's folder, run: pip install \".[{extra}]\"") from None

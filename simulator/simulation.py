@@ -18,6 +18,11 @@ from simulator.world import MAX_WALKERS, Region
 Share = tuple[int, int, np.ndarray, np.ndarray, np.ndarray]
 
 
+def goal_of(state: np.void) -> Region:
+    """The goal in one robot's state. When exploring its radius is 0."""
+    return Region(float(state["goal_x"]), float(state["goal_y"]), float(state["goal_radius"]), start=False)
+
+
 class Simulation:
     """N robots, each alone in one of a course's worlds.
 
@@ -134,8 +139,7 @@ class Simulation:
         return x, y, heading
 
     def goal(self, robot: int = 0) -> Region:
-        me = self.state[robot]
-        return Region(float(me["goal_x"]), float(me["goal_y"]), float(me["goal_radius"]), start=False)
+        return goal_of(self.state[robot])
 
     def _order_all(self, order: int, seconds: float = 0.0) -> Readings:
         return self.step(np.full(self.count, order), seconds)

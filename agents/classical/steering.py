@@ -91,6 +91,7 @@ class Steering(Driver):
             and `later_risk`, it also tracks movers and avoids where they will be.
     """
 
+    task = "goal"
     SEARCH: ClassVar[dict[str, tuple[float, float]]] = {
         "distance": (0.0, 0.6),
         "speed": (0.0, 0.6),

@@ -35,4 +35,5 @@ class FrontierExplorer(Mapper):
     """Frontier exploration (Yamauchi, 1997): always to the nearest floor that it has not swept."""
 
     name = "frontier"
+    task = "explore"
     chart = FrontierChart

@@ -1,0 +1,56 @@
+"""Weights for an ensemble's members: fixed ones, and a gate that sets them from the situation."""
+
+import numpy as np
+
+from simulator.perception import Bins, Movers
+from simulator.readings import Readings
+from simulator.settings import Settings
+
+SITUATION, CONDUCT = 6, 3  # how many features there are of each kind
+MEMORY = 0.9  # how much of a member's record of agreement carries over from one decision to the next
+
+
+class Trust(Settings, frozen=True, kw_only=True):
+    """What was fitted for one member."""
+
+    merit: float = 0.0  # its success alone
+    weight: float = 0.0  # the logarithm of its fixed weight
+    situation: tuple[float, ...] = (0.0,) * SITUATION  # the gate's coefficients for it
+
+
+def softmax_members(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=0))
+    return np.asarray(weights / weights.sum(axis=0))
+
+
+class Gate:
+    """A linear layer from the situation, and from each member's conduct, to that member's weight.
+
+    Args:
+        situation: (members, N or 1, SITUATION) coefficients. Fitting gives each robot its own.
+        conduct: (N or 1, CONDUCT) coefficients, shared by the members.
+    """
+
+    def __init__(self, situation: np.ndarray, conduct: np.ndarray, count: int) -> None:
+        self.situation, self.conduct = situation, conduct
+        self._record = np.zeros((len(situation), count))
+
+    def weights(self, readings: Readings, ballots: np.ndarray) -> np.ndarray:
+        """(members, N). Call once for each decision."""
+        movers, ranges, lidar = readings.perceive(Movers), readings.perceive(Bins).ranges, readings.robot.lidar
+        situation = np.column_stack(
+            [
+                np.ones(len(ranges)),
+                movers.crowded,
+                movers.risks.max(axis=(1, 2)).clip(0, 1.5),
+                1 - readings.safe.mean(axis=1),
+                (ranges >= lidar.max_range).mean(axis=1) * 4,  # lost beams
+                readings.status["goal_distance"].clip(max=20) / 20,
+            ]
+        )
+        # How much the others like each member's choice, now and lately; and how sure of it the member is.
+        others = (ballots.sum(axis=0) - ballots) / max(len(ballots) - 1, 1)
+        agreement = np.take_along_axis(others, ballots.argmax(axis=2)[..., None], axis=2)[..., 0]
+        self._record = np.where(readings.status["fresh"], agreement, MEMORY * self._record + (1 - MEMORY) * agreement)
+        conduct = np.stack([agreement, self._record, ballots.max(axis=2)], axis=2)
+        return softmax_members((self.situation * situation).sum(axis=2) + 4 * (self.conduct * conduct).sum(axis=2))

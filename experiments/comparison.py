@@ -1,0 +1,167 @@
+"""Which driver is better, and whether the difference is real."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from experiments import statistics
+from experiments.evaluation import Result, Trial, run_trials
+from simulator.driver import Driver, MapHolder
+
+
+class Metric(NamedTuple):
+    title: str
+    form: str  # a format specification
+    higher_is_better: bool = True
+    is_share: bool = False  # each episode gives 0 or 1
+
+
+METRICS = {
+    "coverage": Metric("Coverage", ".1%"),
+    "artifacts": Metric("Artifacts", ".2f"),
+    "success": Metric("Success", ".1%", is_share=True),
+    "collision": Metric("Collisions", ".1%", False, True),
+    "timeout": Metric("Time-outs", ".1%", False, True),
+    "spl": Metric("SPL", ".3f"),
+    "seconds": Metric("Time (s)", ".1f", False),
+    "score": Metric("Score", ".0f"),
+}
+
+
+def interval(result: Result, metric: str) -> tuple[float, float] | None:
+    values = result.metrics[metric]
+    if METRICS[metric].is_share:
+        return statistics.wilson_interval(float(values.sum()), len(values))
+    found = statistics.mean_interval(values)
+    most = 1.0 if metric in ("spl", "coverage") else np.inf
+    return found if found is None or metric == "score" else (max(found[0], 0.0), min(found[1], most))
+
+
+def written(result: Result, metric: str) -> tuple[str, str]:
+    """A metric's mean and its 95% interval, as text."""
+    form, found = METRICS[metric].form, interval(result, metric)
+    return format(result.metrics[metric].mean(), form), " to ".join(format(end, form).rstrip("%") for end in found or ())
+
+
+class Verdict(NamedTuple):
+    better: str
+    worse: str
+    metric: str
+    difference: float  # the better one's lead
+    p: float  # corrected for every test of the comparison
+    episodes: int
+
+    @property
+    def real(self) -> bool:
+        return self.p < statistics.LEVEL
+
+    def __str__(self) -> str:
+        p = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
+        if not self.real:
+            return f"{self.better} and {self.worse}: no clear difference in {self.episodes} episodes ({p})."
+        lead = f"{self.difference:.3f} of SPL" if self.metric == "spl" else f"{100 * self.difference:.1f} points of {self.metric}"
+        return f"{self.better} beats {self.worse} by {lead} ({p})."
+
+
+@dataclass
+class Comparison:
+    """Results, with a verdict on each pair of drivers.
+
+    Attributes:
+        members: results of the ensembles' members that are not rows themselves.
+    """
+
+    results: list[Result]
+    members: list[Result]
+
+    @property
+    def explores(self) -> bool:
+        return self.results[0].trial.explores
+
+    @property
+    def columns(self) -> list[str]:
+        return ["coverage", "artifacts", "collision", "seconds", "score"] if self.explores else list(METRICS)[2:]
+
+    @property
+    def headline(self) -> str:
+        return self.columns[0]
+
+    def verdicts(self) -> list[Verdict]:
+        """For each pair, over all the episodes that both drove: success decides if it can, and otherwise SPL."""
+        metrics = ["coverage"] if self.explores else ["success", "spl"]
+        tests = []
+        for first, second in combinations(dict.fromkeys(result.driver for result in self.results), 2):
+            for metric in metrics:
+                a, b = _paired(self.results, first, second, metric)
+                if len(a):
+                    p = statistics.mcnemar(a, b) if METRICS[metric].is_share else statistics.sign_flip(a - b)
+                    lead = float((a - b).mean())
+                    tests.append(Verdict(*((first, second) if lead >= 0 else (second, first)), metric, abs(lead), p, len(a)))
+        tests = [test._replace(p=p) for test, p in zip(tests, statistics.holm([test.p for test in tests]), strict=True)]
+        pairs = [tests[i : i + len(metrics)] for i in range(0, len(tests), len(metrics))]
+        return [next((test for test in pair if test.real), min(pair, key=lambda test: test.p)) for pair in pairs]
+
+    def ensemble_facts(self, results: Sequence[Result]) -> dict[str, Any]:
+        """For some results of one ensemble: its margin over its best member, and how its disputes went."""
+        quarrels, name = [result.quarrels for result in results if result.quarrels], results[0].driver
+        trials = {result.trial for result in results}
+        known = [result for result in self.results + self.members if result.trial in trials]
+        pairs = {member: _paired(known, name, member, self.headline) for member in quarrels[0].members}
+        best = max(pairs, key=lambda member: float(pairs[member][1].mean()))
+        disputed, prevailed = sum(q.disputed for q in quarrels), sum(q.prevailed for q in quarrels)
+        return {
+            "best_member": best,
+            "margin": float((pairs[best][0] - pairs[best][1]).mean()),
+            "disagreement": disputed / max(sum(q.decisions for q in quarrels), 1),
+            "prevailed": {member: int(count) / max(disputed, 1) for member, count in zip(quarrels[0].members, prevailed, strict=True)},
+        }
+
+    def sentences(self) -> list[str]:
+        """The verdicts, then a line on each ensemble and on each driver that is given the map."""
+        lines = [str(verdict) for verdict in sorted(self.verdicts(), key=lambda verdict: not verdict.real)]
+        for name in dict.fromkeys(result.driver for result in self.results if result.quarrels):
+            facts = self.ensemble_facts([result for result in self.results if result.driver == name and not result.scope])
+            winners = ", ".join(f"{member} {share:.0%}" for member, share in facts["prevailed"].items())
+            lines.append(
+                f"{name}: {100 * facts['margin']:+.1f} points of {self.headline} on its best member, {facts['best_member']}. "
+                f"Its members disagreed at {facts['disagreement']:.0%} of decisions, and then had their way: {winners}."
+            )
+        ceilings = dict.fromkeys(result.driver for result in self.results if result.notes.get("ceiling"))
+        return lines + [f"{name} is the ceiling: it is given the map and its true pose." for name in ceilings]
+
+    def summaries(self) -> list[dict[str, Any]]:
+        """What `evaluate --json` prints."""
+        return [
+            result.summary()
+            | {"intervals": {metric: interval(result, metric) for metric in result.metrics}}
+            | (self.ensemble_facts([result]) if result.quarrels else {})
+            for result in self.results
+        ]
+
+
+def _paired(results: Sequence[Result], first: str, second: str, metric: str) -> tuple[np.ndarray, np.ndarray]:
+    """Two drivers' values in the episodes that both drove."""
+    results = [result for result in results if result.is_person or not result.scope]
+    others = {result.trial: result for result in results if result.driver == second}
+    values: list[list[np.ndarray]] = [[np.empty(0)], [np.empty(0)]]
+    for trial, one in {result.trial: result for result in results if result.driver == first and result.trial in others}.items():
+        _, *places = np.intersect1d(one.episodes.last["episode"], others[trial].episodes.last["episode"], return_indices=True)
+        for side, result, place in zip(values, (one, others[trial]), places, strict=True):
+            side.append(result.metrics[metric][place])
+    return np.concatenate(values[0]), np.concatenate(values[1])
+
+
+def compare(
+    drivers: Sequence[Driver], trials: Sequence[Trial], keep_paths: bool = False, report: Callable[[float], None] = lambda share: None
+) -> Comparison:
+    """Run the drivers, and also each ensemble's members alone, to measure its margin."""
+    listed = {driver.name for driver in drivers}
+    members = {member.name: member for driver in drivers for member in driver.members if member.name not in listed}
+    results = run_trials([*drivers, *members.values()], trials, keep_paths, report)
+    for i, result in enumerate(results[: len(drivers) * len(trials)]):
+        if isinstance(drivers[i // len(trials)], MapHolder):
+            result.notes["ceiling"] = True
+    return Comparison(results[: len(drivers) * len(trials)], results[len(drivers) * len(trials) :])

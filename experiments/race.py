@@ -1,0 +1,65 @@
+"""A person drives the same episode as the agents did, in steps short enough to feel immediate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.pilot import Pilot
+from experiments.evaluation import Result, Trial
+from experiments.replay import Replay, record_episode
+from simulator.driver import Driver, board
+from simulator.episodes import Episodes
+from simulator.kernels.rewards import RUNNING
+from simulator.simulation import Simulation
+
+TICK = 1 / 120  # s; keys are read this often in simulated time
+RECORD_EVERY = 12  # ticks
+
+
+class Ghost(NamedTuple):
+    result: Result
+    replay: Replay
+
+
+class Race:
+    """A trial of one episode, which `drivers` have already driven as ghosts."""
+
+    def __init__(self, trial: Trial, player: str, drivers: Sequence[Driver] = ()) -> None:
+        number = int(trial.numbers[0])
+        self.trial, self.number, self.player = trial, number, player
+        self.ghosts = [Ghost(trial.run(driver), record_episode(trial, driver, number)) for driver in drivers]
+        for ghost in self.ghosts:
+            _ = ghost.result.metrics
+        self.simulation, self.pilot = Simulation(trial.course, trial.robot, 1), Pilot()
+        board(self.pilot, self.simulation)
+        self.simulation.reset(trial.seed, np.array([number]))
+        self._first = self.simulation.state.copy()
+        self.replay = Replay(f"{player} on {trial.venue.name}, episode {number}", self.simulation.layout().world, trial.robot)
+        self.replay.record(self.simulation)
+        self._ticks, self._owed = 0, 0.0
+
+    @property
+    def over(self) -> bool:
+        return bool(self.simulation.outcomes[0] != RUNNING)
+
+    @property
+    def seconds(self) -> float:
+        return float(self.simulation.state["seconds"][0])
+
+    def advance(self, seconds: float) -> None:
+        """Let real time pass, with the pilot's hands as they are now."""
+        self._owed += seconds
+        ticks = int(self._owed / TICK + 1e-6)
+        self._owed -= ticks * TICK
+        action = np.array([self.pilot.action()])
+        for _ in range(ticks):
+            if self.over:
+                return
+            self.simulation.step(action, TICK)
+            self._ticks += 1
+            if self._ticks % RECORD_EVERY == 0 or self.over:
+                self.replay.record(self.simulation)
+
+    def result(self) -> Result:
+        return Result(self.player, self.trial, Episodes(self._first, self.simulation.state.copy(), [np.array(self.replay.poses)]))
