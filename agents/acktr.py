@@ -30,7 +30,9 @@ class Factor:
     def split(self, matrix: Tensor) -> Tensor:
         """(width, K) as (blocks, side, K), padded with zeros."""
         padding = self.blocks * self.side - self.width
-        return (torch.nn.functional.pad(matrix, (0, 0, 0, padding)) if padding else matrix).reshape(self.blocks, self.side, -1)
+        return (torch.nn.functional.pad(matrix, (0, 0, 0, padding)) if padding else matrix).reshape(
+            self.blocks, self.side, -1
+        )
 
     def observe(self, samples: Tensor, weight: float) -> None:
         """Move the moment by `weight` towards that of (B, width) samples."""
@@ -110,4 +112,6 @@ class ACKTR(Learner):
     def _precondition(self, gradient: Tensor) -> Tensor:
         parts = gradient.split([rows * columns for rows, columns in self.shapes])
         layers = zip(parts, self.shapes, self.inputs, self.outputs, strict=True)
-        return torch.cat([natural_gradient(part.view(shape), a, g, self.settings.damping).flatten() for part, shape, a, g in layers])
+        return torch.cat(
+            [natural_gradient(part.view(shape), a, g, self.settings.damping).flatten() for part, shape, a, g in layers]
+        )

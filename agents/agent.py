@@ -78,8 +78,12 @@ def load_agent(source: str | Path) -> Agent:
         if (card.network.inputs, card.network.actions) != (card.observation.size(card.robot), len(card.robot.actions)):
             raise UserError("the network does not fit the observation and the actions. Restore the file.")
     tensors, notes = load_tensors(folder / WEIGHTS)
-    if {name: tensor.shape for name, tensor in tensors.items()} != {f"layer{i}": s for i, s in enumerate(card.network.shapes)}:
-        raise UserError(f"{folder / WEIGHTS}: these weights are not those of the network in {CARD}. Restore both files.")
+    if {name: tensor.shape for name, tensor in tensors.items()} != {
+        f"layer{i}": s for i, s in enumerate(card.network.shapes)
+    }:
+        raise UserError(
+            f"{folder / WEIGHTS}: these weights are not those of the network in {CARD}. Restore both files."
+        )
     parameters = aligned_copy([tensors[f"layer{i}"] for i in range(len(tensors))])
     return Agent(card, parameters, notes["temperature"], notes["record"])
 

@@ -53,7 +53,9 @@ class Learner(ABC):
 
 def make_learner(algorithm: str, settings: LearnerSettings, make_task: TaskMaker, seed: int) -> Learner:
     """The learner that `agents/<algorithm>.py` defines, under its name in capitals."""
-    learner: Learner = getattr(importlib.import_module(f"agents.{algorithm}"), algorithm.upper())(settings, make_task, seed)
+    learner: Learner = getattr(importlib.import_module(f"agents.{algorithm}"), algorithm.upper())(
+        settings, make_task, seed
+    )
     return learner
 
 

@@ -11,13 +11,17 @@ from simulator.kernels.jit import helper, kernel
 from simulator.kernels.lanes import WIDTH, Lanes, load, store
 
 COLUMNS = 2 * WIDTH
-BEATS_BLAS = llvmlite.binding.get_host_cpu_name().startswith("znver") and llvmlite.binding.get_host_cpu_features().get("avx512f", False)
+BEATS_BLAS = llvmlite.binding.get_host_cpu_name().startswith("znver") and llvmlite.binding.get_host_cpu_features().get(
+    "avx512f", False
+)
 Sums = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 Rows = tuple[int, int, int, int]
 
 
 @helper
-def accumulate(sums: Sums, left: np.ndarray, rows: Rows, begin: int, end: int, right: np.ndarray, at: int, stride: int) -> Sums:
+def accumulate(
+    sums: Sums, left: np.ndarray, rows: Rows, begin: int, end: int, right: np.ndarray, at: int, stride: int
+) -> Sums:
     """Add four rows of `left` times 32 columns of `right`: eight sums in flight keep the multipliers busy."""
     a0, a1, b0, b1, c0, c1, d0, d1 = sums
     a, b, c, d = np.uint64(rows[0]), np.uint64(rows[1]), np.uint64(rows[2]), np.uint64(rows[3])
@@ -41,7 +45,12 @@ def add_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
             for row in range(top, min(top + tall, height), 4):
                 rows = (row, min(row + 1, height - 1), min(row + 2, height - 1), min(row + 3, height - 1))
                 for column in range(0, width, COLUMNS):
-                    a, b, c, d = rows[0] * width + column, rows[1] * width + column, rows[2] * width + column, rows[3] * width + column
+                    a, b, c, d = (
+                        rows[0] * width + column,
+                        rows[1] * width + column,
+                        rows[2] * width + column,
+                        rows[3] * width + column,
+                    )
                     sums = (
                         load(out, a), load(out, a + WIDTH), load(out, b), load(out, b + WIDTH),
                         load(out, c), load(out, c + WIDTH), load(out, d), load(out, d + WIDTH),

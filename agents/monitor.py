@@ -75,7 +75,10 @@ class MonitoredTask(NavigationTask):
         if not episodes:
             return {}
         self._reported[:] = self._totals
-        return {name: float(totals[i] / episodes) for name, i in (("success", GOAL), ("collision", COLLISION), ("reward", 4))}
+        return {
+            name: float(totals[i] / episodes)
+            for name, i in (("success", GOAL), ("collision", COLLISION), ("reward", 4))
+        }
 
     def shown(self) -> tuple[ShownEpisode, ...]:
         """The latest finished episode of each of a few robots."""

@@ -33,7 +33,9 @@ class _Dense(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:  # type: ignore[override]
         (inputs, weights), upstream, downstream = context.arrays, gradient.numpy(), None
         if context.needs_input_grad[1]:
-            downstream = gradient @ torch.from_numpy(weights).T if len(weights) % COLUMNS else _product(upstream, weights.T)
+            downstream = (
+                gradient @ torch.from_numpy(weights).T if len(weights) % COLUMNS else _product(upstream, weights.T)
+            )
         return gradient.sum(dim=0), downstream, _product(inputs.T, upstream)
 
 

@@ -129,7 +129,9 @@ def _forward(
             for k in range(depth):
                 source = scratch[(k + 1) % 2] if k else observations
                 kind = activation if k < depth - 1 else _LINEAR
-                _layer(source, (0, 1, 2, 3) if k else rows, parameters, at, widths[k], widths[k + 1], kind, scratch[k % 2])
+                _layer(
+                    source, (0, 1, 2, 3) if k else rows, parameters, at, widths[k], widths[k + 1], kind, scratch[k % 2]
+                )
                 at += (widths[k] + 1) * widths[k + 1]
             for i in range(found):
                 for j in range(widths[depth]):

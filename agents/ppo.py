@@ -31,7 +31,9 @@ class PPO(Learner):
             return {}
         losses, entropies = [], []
         for _ in range(settings.epochs):
-            for numbers in np.array_split(self.rng.permutation(transitions), min(settings.minibatches, len(transitions))):
+            for numbers in np.array_split(
+                self.rng.permutation(transitions), min(settings.minibatches, len(transitions))
+            ):
                 batch = self.rollout.batch(numbers)
                 terms = loss_terms(self.network, batch, settings)
                 ratios = (terms.taken - batch.log_probabilities).exp()

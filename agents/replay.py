@@ -35,7 +35,11 @@ class Replay:
     def step(self, actions: np.ndarray) -> None:
         """Step the task, and remember it."""
         task, rows = self.task, slice(self.stored % self.size, self.stored % self.size + self.count)
-        self.observations[rows], self.allowed[rows], self.outcomes[rows] = task.observations, task.allowed, task.outcomes
+        self.observations[rows], self.allowed[rows], self.outcomes[rows] = (
+            task.observations,
+            task.allowed,
+            task.outcomes,
+        )
         task.step(actions)
         self.actions[rows], self.rewards[rows] = actions, task.rewards
         self.stored += self.count
@@ -58,4 +62,6 @@ class Replay:
         ending = self.outcomes[last]
         weights *= (ending == RUNNING) | (ending == TIMEOUT)
         observations, following = self.observations.take(first, axis=0), self.observations.take(last, axis=0)
-        return Sample(observations, self.actions[first].astype(np.int64), returns, following, self.allowed[last], weights)
+        return Sample(
+            observations, self.actions[first].astype(np.int64), returns, following, self.allowed[last], weights
+        )

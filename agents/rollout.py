@@ -71,7 +71,12 @@ class Rollout:
             self._rewards[t] = task.rewards
         self._evaluate(len(self._actions))
         estimate_advantages(
-            self._rewards, self._values, self._outcomes, self.settings.discount, self.settings.gae_lambda, self._advantages
+            self._rewards,
+            self._values,
+            self._outcomes,
+            self.settings.discount,
+            self.settings.gae_lambda,
+            self._advantages,
         )
         return np.flatnonzero(self._outcomes[:-1] == RUNNING)
 
@@ -84,7 +89,14 @@ class Rollout:
         """The numbered transitions of the last `collect`."""
         observations, allowed, probabilities, actions, advantages, values = (
             array.reshape(-1, *array.shape[2:]).take(numbers, axis=0)
-            for array in (self._observations, self._allowed, self._probabilities, self._actions, self._advantages, self._values)
+            for array in (
+                self._observations,
+                self._allowed,
+                self._probabilities,
+                self._actions,
+                self._advantages,
+                self._values,
+            )
         )
         returns = advantages + values
         if self.settings.normalise_advantages and len(numbers) > 1:

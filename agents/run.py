@@ -2,20 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import filelock
 import msgspec
 
 from agents import storage
-from agents.agent import CARD, Agent, load_agent, misfit
+from agents.agent import CARD, Agent, bundled_agents, load_agent, misfit
 from agents.monitor import ShownEpisode
 from agents.settings import Plan, make_plan
-from simulator.errors import UserError, blame
+from simulator.errors import UserError
+from simulator.files import claim, holds_anything
 from simulator.robot import load_robot
 
 if TYPE_CHECKING:
@@ -57,16 +56,37 @@ class Snapshot:
         return next((point[metric] for point in reversed(self.curves) if metric in point), None)
 
 
-def plan_from(source: str, algorithm: str | None = None, **changes: Any) -> Plan:
-    """A plan that trains an existing agent further, with its robot, observation and network."""
+def plan_from(source: str, algorithm: str | None = None, preset: str | None = None, **changes: Any) -> Plan:
+    """A plan that trains an existing agent further, with its robot, observation and network, and by default its kind of preset."""
     card = load_agent(source).card
-    algorithm = algorithm or card.algorithm
-    plan = make_plan(algorithm, start_from=source, **(changes | {"robot": changes.get("robot") or card.robot}))
+    usual = (
+        "explore"
+        if card.task == "explore"
+        else "thesis"
+        if card.observation.kind == "thesis"
+        else "hard"
+        if card.observation.movers
+        else "default"
+    )
+    changes["robot"] = changes.get("robot") or msgspec.to_builtins(card.robot)
+    plan = make_plan(
+        algorithm or card.algorithm,
+        preset or usual,
+        start_from=str(Path(source).resolve()) if source not in bundled_agents() else source,
+        **changes,
+    )
     if reason := misfit(card.robot, load_robot(plan.robot)):
         raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
-    shape = {name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)}
+    shape = {
+        name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)
+    }
     learner = msgspec.structs.replace(plan.learner, **shape)
-    return msgspec.structs.replace(plan, observation=card.observation, rules=msgspec.structs.replace(plan.rules, task=card.task), **{plan.algorithm: learner})
+    return msgspec.structs.replace(
+        plan,
+        observation=card.observation,
+        rules=msgspec.structs.replace(plan.rules, task=card.task),
+        **{plan.algorithm: learner},
+    )
 
 
 class Run:
@@ -119,8 +139,10 @@ class Run:
     def _train(self, threads: int, watch: Callable[[Snapshot], None]) -> None:
         from agents.trainer import DivergedError, Trainer  # PyTorch takes a second to load
 
-        with self._lock():
+        with claim(self.folder):
             self._refuse_used_folder()
+            for partial in self.folder.glob(".*.partial"):  # left by a kill
+                partial.unlink()
             trainer = Trainer(self.plan, self.folder, threads)
             storage.save_plan(self.folder, self.plan)
             self._resuming = True
@@ -151,7 +173,9 @@ class Run:
                 saved = now
             if self.snapshot.state != state or asked or (training and now > published + PUBLISH_EVERY):
                 warning = SPINS * (trainer.spins and trainer.share > 0.3)
-                self._publish(state, trainer.progress, agent=trainer.latest(), episodes=trainer.task.shown(), warning=warning)
+                self._publish(
+                    state, trainer.progress, agent=trainer.latest(), episodes=trainer.task.shown(), warning=warning
+                )
                 watch(self.snapshot)
                 published = now
 
@@ -162,26 +186,6 @@ class Run:
         self.snapshot = Snapshot(state, share, progress.steps, progress.seconds, tuple(progress.curves), **more)
 
     def _refuse_used_folder(self) -> None:
-        with blame(self.folder):
-            if not self._resuming and self.folder.exists() and any(not p.name.startswith(".") for p in self.folder.iterdir()):
-                cure = "Pass --resume to carry on with it, or choose" if (self.folder / storage.PLAN).exists() else "Choose"
-                raise UserError(f"the folder is not empty. {cure} another folder.")
-
-    def refuse_if_in_use(self) -> None:
-        """Raise UserError if another program is training in this folder."""
-        with self._lock():
-            pass
-
-    @contextmanager
-    def _lock(self) -> Iterator[None]:
-        lock = filelock.FileLock(self.folder / storage.LOCK, blocking=False)
-        with blame(self.folder):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire()
-            except filelock.Timeout:
-                raise UserError("another QuorumNav is training in this folder. Stop it first.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+        if not self._resuming and holds_anything(self.folder):
+            cure = "Pass --resume to carry on with it, or choose" if (self.folder / storage.PLAN).exists() else "Choose"
+            raise UserError(f"{self.folder}: the folder is not empty. {cure} another folder.")

@@ -15,8 +15,19 @@ from simulator.errors import UserError, blame
 from simulator.files import write_atomically
 from simulator.settings import check_version, convert, read_toml
 
-PLAN, CHECKPOINT, CURVES, LOCK = "run.toml", "checkpoint.safetensors", "curves.csv", ".lock"
-CURVE_COLUMNS = ("steps", "seconds", "success", "collision", "reward", "loss", "entropy", "validation_success", "validation_collision")
+PLAN, CHECKPOINT, CURVES = "run.toml", "checkpoint.safetensors", "curves.csv"
+CURVE_COLUMNS = (
+    "steps",
+    "seconds",
+    "success",
+    "collision",
+    "reward",
+    "loss",
+    "entropy",
+    "validation_success",
+    "validation_collision",
+    "validation_merit",
+)
 
 
 class Progress(msgspec.Struct):
@@ -33,10 +44,15 @@ class Progress(msgspec.Struct):
         return min(self.steps / plan.steps if plan.steps else self.seconds / plan.seconds, 1.0)
 
 
+def plan_table(plan: Plan) -> dict[str, Any]:
+    """A plan's settings, without those of the other algorithms."""
+    return {
+        key: value for key, value in msgspec.to_builtins(plan).items() if key == plan.algorithm or key not in ALGORITHMS
+    }
+
+
 def save_plan(folder: Path, plan: Plan) -> None:
-    table: dict[str, Any] = msgspec.to_builtins(plan)
-    used = {key: value for key, value in table.items() if key == plan.algorithm or key not in ALGORITHMS}
-    write_atomically(folder / PLAN, tomli_w.dumps(used))
+    write_atomically(folder / PLAN, tomli_w.dumps(plan_table(plan)))
 
 
 def load_plan(folder: Path) -> Plan:

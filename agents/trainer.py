@@ -48,7 +48,11 @@ class Trainer:
         seed = plan.seed + (self.progress.sittings << 41)
         self.learner = make_learner(plan.algorithm, plan.learner, self._make_task, seed % 2**50)
         self.card = Card(
-            algorithm=plan.algorithm, task=plan.rules.task, robot=self.robot, observation=plan.observation, network=self.learner.network.architecture
+            algorithm=plan.algorithm,
+            task=plan.rules.task,
+            robot=self.robot,
+            observation=plan.observation,
+            network=self.learner.network.architecture,
         )
         if tensors:
             self._restore(tensors)
@@ -65,12 +69,27 @@ class Trainer:
     def _warm_up(self) -> None:
         """Compile and load every kernel on a throwaway learner, so that the run's clock counts only training."""
         settings = self.plan.learner
-        tiny = {"robots": 2, "rollout": 4, "lookahead": 1, "replay": 100, "directions": 1, "episodes": 1, "episode_steps": 8}
-        settings = msgspec.structs.replace(settings, **{name: value for name, value in tiny.items() if hasattr(settings, name)})
+        tiny = {
+            "robots": 2,
+            "rollout": 4,
+            "lookahead": 1,
+            "replay": 100,
+            "directions": 1,
+            "episodes": 1,
+            "episode_steps": 8,
+        }
+        settings = msgspec.structs.replace(
+            settings, **{name: value for name, value in tiny.items() if hasattr(settings, name)}
+        )
         rules = msgspec.structs.replace(self.plan.rules, max_steps=8)
         course = Course(self._layouts[:1], rules)
         make_learner(
-            self.plan.algorithm, settings, lambda count, restarts: MonitoredTask(Simulation(course, self.robot, count, restarts), self.plan.observation), 0
+            self.plan.algorithm,
+            settings,
+            lambda count, restarts: MonitoredTask(
+                Simulation(course, self.robot, count, restarts), self.plan.observation
+            ),
+            0,
         ).update(0.0)
         drive(AgentDriver(self.latest(), "warm-up"), course, self.robot, np.arange(2), 0)
 
@@ -85,8 +104,12 @@ class Trainer:
 
     def _restore(self, tensors: dict[str, np.ndarray]) -> None:
         state = self.learner.state
-        if {name: tuple(value.shape) for name, value in state.items()} != {name: value.shape for name, value in tensors.items()}:
-            raise UserError(f"{self.folder / storage.CHECKPOINT} does not fit {storage.PLAN}. Undo any edit to the plan.")
+        if {name: tuple(value.shape) for name, value in state.items()} != {
+            name: value.shape for name, value in tensors.items()
+        }:
+            raise UserError(
+                f"{self.folder / storage.CHECKPOINT} does not fit {storage.PLAN}. Undo any edit to the plan."
+            )
         for name, value in tensors.items():
             state[name].copy_(torch.from_numpy(value))
 
@@ -136,7 +159,7 @@ class Trainer:
         agent, verdict = self.validator.judge(self.latest())
         self.spins, self._temperature = verdict.spins, agent.temperature
         results = {"validation_success": verdict.success, "validation_collision": verdict.collision}
-        self._add_point(results)
+        self._add_point(results | {"validation_merit": verdict.merit})
         if verdict.merit >= self.progress.best_merit:
             self.progress.best_merit = verdict.merit
             replace(agent, record=agent.record | results).save(self.folder)
@@ -144,7 +167,9 @@ class Trainer:
 
     def _add_point(self, results: dict[str, float]) -> None:
         measured = [metrics for metrics in self._metrics if metrics]
-        means = {name: float(np.mean([metrics[name] for metrics in measured])) for name in ("loss", "entropy") if measured}
+        means = {
+            name: float(np.mean([metrics[name] for metrics in measured])) for name in ("loss", "entropy") if measured
+        }
         clock = {"steps": self.progress.steps, "seconds": self.progress.seconds}
         self.progress.curves.append(clock | self.task.rates() | means | results)
         self._metrics = []

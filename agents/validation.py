@@ -52,12 +52,16 @@ class Validator:
     def __init__(self, plan: Plan, training: tuple[Layout, ...]) -> None:
         self.robot = load_robot(plan.robot)
         suites = [suite_of(name) for name in plan.maps]
-        layouts = suite_layouts(next((named[0] for named in suites if named), "mixed"), "validation", self.robot.radius, VALIDATION_MAPS)
+        layouts = suite_layouts(
+            next((named[0] for named in suites if named), "mixed"), "validation", self.robot.radius, VALIDATION_MAPS
+        )
         if not all(suites):
             own = training * max(len(layouts) // len(training), 1)
             layouts = tuple(layout for pair in zip(cycle(own), layouts) for layout in pair) + own[len(layouts) :]
         limit = min(plan.rules.max_steps, 1000 if plan.maps else 300)
-        self.course = Course(layouts, msgspec.structs.replace(plan.rules, reward="thesis", new_goal=False, max_steps=limit))
+        self.course = Course(
+            layouts, msgspec.structs.replace(plan.rules, reward="thesis", new_goal=False, max_steps=limit)
+        )
         self.numbers = np.arange(plan.validation_episodes)
 
     def judge(self, agent: Agent) -> tuple[Agent, Verdict]:
@@ -71,14 +75,20 @@ class Validator:
                 seen.append((driver.preferences[running], driver.encoder.allowed[running]))
 
         calibrated = agent.card.algorithm not in ACTOR_CRITICS
-        episodes = drive(driver, self.course, self.robot, self.numbers, VALIDATION_SEED, watch=sample_states if calibrated else None)
+        episodes = drive(
+            driver, self.course, self.robot, self.numbers, VALIDATION_SEED, watch=sample_states if calibrated else None
+        )
         if calibrated:
             agent = replace(agent, temperature=calibrate(*map(np.concatenate, zip(*seen, strict=True))))
         first, last = episodes.first, episodes.last
         arrived = last["outcome"] == GOAL
         strayed = np.hypot(last["x"] - first["x"], last["y"] - first["y"])
-        stayed = (last["outcome"] == TIMEOUT) & (strayed < 4 * self.robot.top_speed * self.robot.period + self.robot.radius)
+        stayed = (last["outcome"] == TIMEOUT) & (
+            strayed < 4 * self.robot.top_speed * self.robot.period + self.robot.radius
+        )
         merit = (arrived * (1 - 0.5 * last["steps"] / self.course.rules.max_steps)).mean()
         if self.course.rules.task == "explore":  # success is the share covered, and a crash forfeits it
             arrived, merit = last["coverage"], (last["coverage"] * (last["outcome"] != COLLISION)).mean()
-        return agent, Verdict(float(arrived.mean()), float((last["outcome"] == COLLISION).mean()), float(merit), bool(stayed.mean() > 0.8))
+        return agent, Verdict(
+            float(arrived.mean()), float((last["outcome"] == COLLISION).mean()), float(merit), bool(stayed.mean() > 0.8)
+        )

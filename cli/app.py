@@ -1,20 +1,22 @@
 """Gathers the commands, and turns a user's mistake into one line and exit status 2."""
 
+import multiprocessing
 import os
 import sys
 
 import typer
 
-from cli import evaluate, maps, train, window
+from cli import evaluate, export, maps, reproduce, select, train, tune, window
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(window.window)
-app.command()(train.train)
-app.command()(evaluate.evaluate)
+for command in (train.train, evaluate.evaluate, select.select, reproduce.reproduce, tune.tune, export.export):
+    app.command()(command)
 app.add_typer(maps.app, name="map")
 
 
 def main() -> None:
+    multiprocessing.freeze_support()
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     # The matrices here are small: more threads only fight the window and each other.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):

@@ -16,14 +16,20 @@ if TYPE_CHECKING:
 
 def evaluate(
     drivers: Drivers,
-    maps: Annotated[list[str], Option("--map", help="A map, a folder of maps, or a suite such as hard:test. Repeatable.")],
+    maps: Annotated[
+        list[str], Option("--map", help="A map, a folder of maps, or a suite such as hard:test. Repeatable.")
+    ],
     episodes: Annotated[int | None, Option(help="For each driver and map.  [default: 100]")] = None,
-    tasks: Annotated[Path | None, Option(help="A CSV of start_x,start_y,heading,goal_x,goal_y,goal_radius, or a MovingAI .scen.")] = None,
+    tasks: Annotated[
+        Path | None, Option(help="A CSV of start_x,start_y,heading,goal_x,goal_y,goal_radius, or a MovingAI .scen.")
+    ] = None,
     seed: Seed = 0,
     task: TaskName = "goal",
     walkers: Walkers = 0,
     faults: Faults = None,
-    sabotage: Annotated[str | None, Option(metavar="MEMBER:KIND", help="Make a member of each ensemble random or adversarial.")] = None,
+    sabotage: Annotated[
+        str | None, Option(metavar="MEMBER:KIND", help="Make a member of each ensemble random or adversarial.")
+    ] = None,
     robot: RobotName = None,
     scale: Scale = None,
     routes: Annotated[str, Option(help="pairs_random, pairs_in_order, all_random or all_in_order.")] = "pairs_random",
@@ -55,7 +61,12 @@ def evaluate(
         (venues, episodes), routes = load_task_venues(maps, tasks, chosen.radius, scale), "pairs_in_order"
     else:
         venues = load_venues(maps, chosen.radius, scale)
-    rules = {"task": task.lower(), "walkers": walkers, "faults": [fault.lower() for fault in faults or ()], "routes": routes.lower()}
+    rules = {
+        "task": task.lower(),
+        "walkers": walkers,
+        "faults": [fault.lower() for fault in faults or ()],
+        "routes": routes.lower(),
+    }
     rules |= {"new_goal": new_goal, "guard": not no_guard, "camera": not no_camera}
     trials = [Trial(venue, chosen, 100 if episodes is None else episodes, seed, **rules) for venue in venues]
     with progress_bar("evaluate") as show:

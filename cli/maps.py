@@ -41,7 +41,8 @@ def info(map_name: MapName, scale: Scale = None, robot: RobotName = None, as_jso
 def scan(
     map_name: MapName,
     pose: Annotated[tuple[float, float, float], Option(metavar="X Y HEADING", help="In metres and radians.")],
-    scale: Scale = None, robot: RobotName = None,
+    scale: Scale = None,
+    robot: RobotName = None,
     as_json: Json = False,
 ) -> None:
     """Print the noise-free ranges from a pose, rightmost beam first."""
@@ -57,9 +58,14 @@ def scan(
         raise UserError(f"--pose must be three finite numbers, not {' '.join(map(str, pose))}.")
     world, chosen = load_map(map_name, scale), load_robot(robot or DEFAULT_ROBOT)
     if world.is_solid(*pose[:2]):
-        raise UserError(f"{map_name}: ({pose[0]:g}, {pose[1]:g}) is in a wall or outside the map. Choose a pose on the floor.")
+        raise UserError(
+            f"{map_name}: ({pose[0]:g}, {pose[1]:g}) is in a wall or outside the map. Choose a pose on the floor."
+        )
     ranges = ideal_scans(Layout(world, chosen.radius), chosen, np.array([pose]))[0].astype(float).round(5).tolist()
-    rows = (f"{angle:8.2f} deg {metres:8.3f} m" for angle, metres in zip(np.degrees(chosen.lidar.angles), ranges, strict=True))
+    rows = (
+        f"{angle:8.2f} deg {metres:8.3f} m"
+        for angle, metres in zip(np.degrees(chosen.lidar.angles), ranges, strict=True)
+    )
     print(json.dumps(ranges) if as_json else "\n".join(rows))
 
 

@@ -8,10 +8,14 @@ MAP_HELP = "A bundled map, a generated one such as maze:7, or a map file."
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
 Seed = Annotated[int, Option(min=0, max=2**40, help="Decides every random draw.")]
-RobotName = Annotated[str | None, Option("--robot", help="A bundled robot (turtlebot2, burger) or a robot's TOML file.")]
+RobotName = Annotated[
+    str | None, Option("--robot", help="A bundled robot (turtlebot2, burger) or a robot's TOML file.")
+]
 Scale = Annotated[float | None, Option(help="Metres a pixel, cell or unit, for a map with no scale of its own.")]
 Drivers = Annotated[list[str], Argument(metavar="DRIVER...", help="Agents, classical drivers, RULE:A,B,C or quorum.")]
 TaskName = Annotated[str, Option(help="goal or explore.")]
 Walkers = Annotated[int, Option(help="How many people walk about.")]
 Faults = Annotated[list[str] | None, Option("--fault", help="dropped, blind, noise, slip or drift. Repeatable.")]
-RayAddress = Annotated[str | None, Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster, not in local processes.")]
+RayAddress = Annotated[
+    str | None, Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster, not in local processes.")
+]

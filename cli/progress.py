@@ -12,6 +12,8 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
 
     console = Console(stderr=True)
     columns = (TextColumn(title), BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(*columns, console=console, refresh_per_second=4, transient=True, disable=not console.is_terminal) as progress:
+    with Progress(
+        *columns, console=console, refresh_per_second=4, transient=True, disable=not console.is_terminal
+    ) as progress:
         bar = progress.add_task("", total=1)
         yield lambda share, words="": progress.update(bar, completed=share, description=words)

@@ -18,14 +18,18 @@ def train(
     out: Annotated[Path, Option(help="The folder for the run and its best agent.")],
     preset: Annotated[str | None, Option(help="default, hard, explore or thesis.")] = None,
     config: Annotated[Path | None, Option(help="A TOML file of settings that override the preset's.")] = None,
-    maps: Annotated[list[str] | None, Option("--map", help="Train on this map or folder, not on generated maps. Repeatable.")] = None,
+    maps: Annotated[
+        list[str] | None, Option("--map", help="Train on this map or folder, not on generated maps. Repeatable.")
+    ] = None,
     robot: RobotName = None,
     scale: Scale = None,
     walkers: Walkers = 0,
     faults: Faults = None,
     start_from: Annotated[str | None, Option("--from", help="Begin with this agent's weights.")] = None,
     seconds: Annotated[float | None, Option(help="Train this long in all, not counting start-up.")] = None,
-    steps: Annotated[int | None, Option(min=1, help="Train for this many steps in all. The result is reproducible.")] = None,
+    steps: Annotated[
+        int | None, Option(min=1, help="Train for this many steps in all. The result is reproducible.")
+    ] = None,
     seed: Annotated[int | None, Option(min=0, help="Decides every random draw.  [default: 0]")] = None,
     threads: Annotated[int, Option(min=1, max=256, help="PyTorch's threads.")] = 1,
     tensorboard: Annotated[bool, Option("--tensorboard", help="Also write TensorBoard logs.")] = False,
@@ -42,21 +46,33 @@ def train(
         raise UserError("give --seconds or --steps, not both.")
     if seconds is not None and not 0 < seconds < 1e9:
         raise UserError(f"--seconds must be a number above 0, not {seconds}.")
-    choices: dict[str, Any] = {"config": config, "maps": maps or None, "robot": robot, "seed": seed, "seconds": seconds, "steps": steps}
+    choices: dict[str, Any] = {
+        "config": config,
+        "maps": maps or None,
+        "robot": robot,
+        "seed": seed,
+        "seconds": seconds,
+        "steps": steps,
+    }
     hazards = {"walkers": walkers, "faults": [fault.lower() for fault in faults or ()]}
     choices |= {"scale": scale, "rules": {name: value for name, value in hazards.items() if value} or None}
     plan = (
-        plan_from(start_from, algorithm, preset=preset or "default", **choices)
+        plan_from(start_from, algorithm, preset, **choices)
         if start_from
         else make_plan(algorithm, preset or "default", **choices)
     )
     run = Run.reopen(out, seconds, steps) if resume else Run(plan, out)
     if resume:
-        given = ["algorithm", *(name for name in ("maps", "robot", "seed", "scale", "rules") if choices[name] is not None)]
+        given = [
+            "algorithm",
+            *(name for name in ("maps", "robot", "seed", "scale", "rules") if choices[name] is not None),
+        ]
         given += ["rules", "observation", plan.algorithm] if preset or config else []
         for name in given:
             if msgspec.to_builtins(getattr(plan, name)) != msgspec.to_builtins(getattr(run.plan, name)):
-                raise UserError(f"{out}: the run there has other settings for '{name}'. Resume it with its own, or start a new run.")
+                raise UserError(
+                    f"{out}: the run there has other settings for '{name}'. Resume it with its own, or start a new run."
+                )
         if run.snapshot.state == "finished":
             print(f"{out} has already trained for {run.snapshot.seconds:.0f} s and {run.snapshot.steps:,} steps. "
                   "Give a larger --seconds or --steps to carry on.")  # fmt: skip
@@ -73,7 +89,10 @@ def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapsh
     with progress_bar(run.plan.algorithm) as show:
 
         def watch(now: "Snapshot") -> None:
-            show(now.share, f"success {now.latest('success') or 0:.0%}, {now.steps_per_second:,.0f} steps/s, {now.seconds_left:.0f} s left")
+            show(
+                now.share,
+                f"success {now.latest('success') or 0:.0%}, {now.steps_per_second:,.0f} steps/s, {now.seconds_left:.0f} s left",
+            )
             for log in logs:
                 log(now)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from cli.options import MAP_HELP, RobotName
+from cli.options import MAP_HELP, RobotName, Scale
 
 
 def window(
@@ -13,10 +13,12 @@ def window(
     map_name: Annotated[str | None, Option("--map", help=MAP_HELP)] = None,
     driver: Annotated[str | None, Option(help="An agent, a classical driver, RULE:A,B,C or quorum.")] = None,
     robot: RobotName = None,
+    scale: Scale = None,
+    walkers: Annotated[int, Option(min=0, max=200, help="How many people walk about.")] = 0,
     screenshot: Annotated[Path | None, Option(help="Drive for a moment, save a picture here and exit.")] = None,
 ) -> None:
     """Train robot navigators in seconds, watch them vote, and race them. With no command, open the window."""
     if context.invoked_subcommand is None:
         from desktop.launch import Request, launch
 
-        launch(Request(map_name, driver, robot, screenshot))
+        launch(Request(map_name, driver, robot, screenshot, scale, walkers))

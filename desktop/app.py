@@ -16,9 +16,15 @@ from desktop.dialogs import Dialog, Help
 from desktop.jobs import Jobs
 from desktop.launch import Request
 from desktop.library import Library
+from desktop.opening import open_path
 from desktop.preferences import load_preferences, save_preferences
+from desktop.screens.compare import CompareScreen
+from desktop.screens.editor import EditorScreen
+from desktop.screens.race import RaceScreen
+from desktop.screens.replay import ReplayScreen
 from desktop.screens.screen import Screen
 from desktop.screens.train import TrainScreen
+from desktop.screens.traps import TrapsScreen
 from desktop.screens.watch import WatchScreen
 from desktop.theme import BODY, LARGE, SMALL, SMALLEST_WINDOW, px
 from desktop.widgets.box import Box
@@ -50,7 +56,17 @@ class App:
         self.library = Library(self.jobs, self.preferences, self.warn)
         self.watch = WatchScreen(self, request)
         self.train = TrainScreen(self)
-        self.screens: list[Screen] = [self.watch, self.train]
+        self.compare, self.race, self.replay = CompareScreen(self), RaceScreen(self), ReplayScreen(self)
+        self.editor, self.traps = EditorScreen(self), TrapsScreen(self)
+        self.screens: list[Screen] = [
+            self.watch,
+            self.train,
+            self.compare,
+            self.race,
+            self.replay,
+            self.editor,
+            self.traps,
+        ]
         self.screen: Screen = self.watch
 
     def tell(self, text: str, colour: str = COLOURS.text) -> None:
@@ -82,7 +98,7 @@ class App:
             self.closing |= event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
             if event.type == pygame.DROPFILE:
                 with self.surviving():
-                    self.watch.open_file(Path(event.file))
+                    open_path(self, Path(event.file))
         with self.surviving():
             self.jobs.finish_one()
         body, dialog = window.inset(10, 8), self.dialog
@@ -106,7 +122,14 @@ class App:
         ui = self.ui
         ui.text(row.cut_left(124), "QuorumNav", size=LARGE, bold=True)
         for number, screen in enumerate(self.screens, 1):
-            if button(ui, row.cut_left(102, 4), screen.title, str(number), screen.purpose.split(". ")[0] + ".", lit=screen is self.screen):
+            if button(
+                ui,
+                row.cut_left(100, 4),
+                screen.title,
+                str(number),
+                screen.purpose.split(". ")[0] + ".",
+                lit=screen is self.screen,
+            ):
                 self.screen = screen
         wants_help = button(ui, row.cut_right(80, 12), "Help", "F1", "What this screen does, and its keys.")
         busy = [job.label for job in self.jobs.running if job.label and not job.cancelled]

@@ -80,13 +80,19 @@ class OpenFile(Dialog):
         folder = folder.resolve()
         with blame(folder):
             entries = [(not path.is_dir(), path.name) for path in folder.iterdir() if not path.name.startswith(".")]
-        shown = [(is_file, name) for is_file, name in entries if not is_file or Path(name).suffix.lower() in self.suffixes]
-        self.names = ["../"] + [name + "/" * (not is_file) for is_file, name in sorted(shown, key=lambda e: (e[0], e[1].lower()))]
+        shown = [
+            (is_file, name) for is_file, name in entries if not is_file or Path(name).suffix.lower() in self.suffixes
+        ]
+        self.names = ["../"] + [
+            name + "/" * (not is_file) for is_file, name in sorted(shown, key=lambda e: (e[0], e[1].lower()))
+        ]
         self.folder, self.typed, self.cursor = folder, str(folder), 0
 
     def draw(self, ui: Ui, window: Box) -> None:
         inside = self.frame(ui, window, self.title, 680, 560)
-        self.typed = text_field(ui, inside.cut_top(ROW), "Path", self.typed, "Ctrl+L", "Type or paste a path, then press Enter.")
+        self.typed = text_field(
+            ui, inside.cut_top(ROW), "Path", self.typed, "Ctrl+L", "Type or paste a path, then press Enter."
+        )
         ui.paragraph(inside, f"Click a name, or use ↑ ↓ and Enter. Showing {' '.join(self.suffixes)}")
         self.cursor = (self.cursor + ui.key("↓") - ui.key("↑")) % len(self.names)
         chosen = None

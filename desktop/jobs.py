@@ -42,7 +42,13 @@ class Jobs:
     def __init__(self) -> None:
         self.running: list[Job] = []
 
-    def start(self, label: str, work: Callable[[Job], T], done: Callable[[T], object] = lambda result: None, replaces: Job | None = None) -> Job:
+    def start(
+        self,
+        label: str,
+        work: Callable[[Job], T],
+        done: Callable[[T], object] = lambda result: None,
+        replaces: Job | None = None,
+    ) -> Job:
         """Run `work` in a thread. `finish_one` later gives its result to `done`. A job with a label shows as busy."""
         if replaces:
             replaces.cancelled = True

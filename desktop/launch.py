@@ -27,6 +27,8 @@ class Request(NamedTuple):
     driver: str | None = None
     robot: str | None = None
     screenshot: Path | None = None
+    scale: float | None = None
+    walkers: int = 0
 
 
 def open_window() -> pygame.Window:
@@ -35,7 +37,10 @@ def open_window() -> pygame.Window:
     pygame.font.init()
     desktop = pygame.display.get_desktop_sizes()[0]
     growth = max(min(desktop[0] / 1920, desktop[1] / 1080), 1)
-    size = [max(min(int(side * growth), room), least) for side, room, least in zip(FIRST_SIZE, desktop, theme.SMALLEST_WINDOW, strict=True)]
+    size = [
+        max(min(int(side * growth), room), least)
+        for side, room, least in zip(FIRST_SIZE, desktop, theme.SMALLEST_WINDOW, strict=True)
+    ]
     window = pygame.Window("QuorumNav", size, resizable=True)
     window.minimum_size = theme.SMALLEST_WINDOW
     window.set_icon(pygame.image.load(ASSETS / "icon.png"))
@@ -61,7 +66,13 @@ def load(window: pygame.Window, request: Request) -> "App | None":
         ui.text(box.cut_top(44), "QuorumNav", size=theme.HUGE, bold=True, align="centre")
         progress_bar(ui, box.cut_top(6, 12), float(stage[1]))  # type: ignore[arg-type]
         ui.text(box.cut_top(20), f"{stage[0]}…", align="centre")
-        ui.text(box.cut_top(20), "Only the first launch compiles; later ones are quick.", COLOURS.muted, theme.SMALL, align="centre")
+        ui.text(
+            box.cut_top(20),
+            "Only the first launch compiles; later ones are quick.",
+            COLOURS.muted,
+            theme.SMALL,
+            align="centre",
+        )
         window.flip()
 
     draw()
@@ -79,7 +90,9 @@ def load(window: pygame.Window, request: Request) -> "App | None":
 def launch(request: Request) -> None:
     window = open_window()
     try:
-        if pygame.display.get_driver() in ("offscreen", "dummy") and not (request.screenshot or os.environ.get("SDL_VIDEODRIVER")):
+        if pygame.display.get_driver() in ("offscreen", "dummy") and not (
+            request.screenshot or os.environ.get("SDL_VIDEODRIVER")
+        ):
             from simulator.errors import UserError
 
             raise UserError("there is no display to open the window on. The commands need none: see --help.")

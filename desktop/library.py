@@ -10,13 +10,16 @@ from agents.run import Run, Snapshot
 from agents.settings import Plan
 from desktop.jobs import Jobs
 from desktop.preferences import Preferences
-from ensemble.catalogue import driver_names, load_driver, runs_folder
+from ensemble.catalogue import driver_names, load_driver, runs_folder, saved_ensembles
 from maps import BUNDLED_MAPS
 from simulator.driver import Driver, everyone
 from simulator.errors import UserError, blame
-from simulator.files import check_name, unused_path
+from simulator.files import check_name, claim, unused_path, user_folder
+from simulator.formats import load_map
 from simulator.generator import FAMILIES
 from simulator.robot import BUNDLED_ROBOTS
+from simulator.venues import Venue, load_venues
+from simulator.world import World
 
 
 class Library:
@@ -37,9 +40,24 @@ class Library:
     def maps(self) -> dict[str, str]:
         """What to load, by the name that menus show."""
         own: dict[str, str] = {}
-        for path in map(Path, self._preferences.recent_maps):
+        for path in [*map(Path, self._preferences.recent_maps), *sorted(user_folder().glob("maps/*.toml"))]:
             own[f"{path.parent.name}/{path.name}"] = str(path)
         return {name: name for name in (*BUNDLED_MAPS, *(f"{family}:1" for family in FAMILIES))} | own
+
+    def remember_map(self, path: str) -> None:
+        recent = self._preferences.recent_maps
+        recent[:] = list(dict.fromkeys([path, *recent]))[:12]
+
+    def scale_of(self, source: str) -> float | None:
+        return self._preferences.scales.get(source)
+
+    def world(self, source: str | World) -> World:
+        return source if isinstance(source, World) else load_map(source, self.scale_of(source))
+
+    def venue(self, label: str, radius: float) -> Venue:
+        """What a name from `maps`, or a suite's, stands for."""
+        source = self.maps().get(label, label)
+        return load_venues([source], radius, self.scale_of(source))[0]
 
     def map_label(self, source: str) -> str:
         return next((label for label, known in self.maps().items() if known == source), Path(source).name)
@@ -50,10 +68,16 @@ class Library:
     def drivers(self) -> list[str]:
         return list(dict.fromkeys([*driver_names(), *(name for name, run in self.runs.items() if run.snapshot.agent)]))
 
+    def single_drivers(self) -> list[str]:
+        ensembles = saved_ensembles()
+        return [name for name in self.drivers() if name not in ensembles]
+
     def driver(self, name: str) -> Driver:
         """A new driver. One from a run has the run's weights as they are now."""
         if name not in self.runs:
-            return load_driver(name)
+            driver = load_driver(name)
+            self.refresh(driver)
+            return driver
         if (agent := self.runs[name].snapshot.agent) is None:
             raise UserError(f"'{name}' is still starting. Try again in a moment.")
         return AgentDriver(agent, name)
@@ -66,7 +90,12 @@ class Library:
         """Give a driver, or its members, the newest weights of the runs that they came from."""
         for member in everyone(driver):
             agent = self.runs[member.name].snapshot.agent if member.name in self.runs else None
-            if isinstance(member, AgentDriver) and agent and agent is not member.agent and agent.card == member.agent.card:
+            if (
+                isinstance(member, AgentDriver)
+                and agent
+                and agent is not member.agent
+                and agent.card == member.agent.card
+            ):
                 member.adopt(agent)
 
     def is_working(self, run: Run) -> bool:
@@ -100,14 +129,16 @@ class Library:
         target, run = runs_folder() / new, self.runs[old]
         if target.exists() or new.lower() in driver_names():
             raise UserError(f"there is already a driver named '{new}'. Choose another name.")
-        run.refuse_if_in_use()
+        with claim(run.folder):  # refuses if another copy of the app is training it
+            pass
         with blame(target):
             run.folder = run.folder.rename(target)
         self.runs = {new if name == old else name: other for name, other in self.runs.items()}
 
     def delete(self, name: str) -> None:
         run = self.runs[name]
-        run.refuse_if_in_use()
+        with claim(run.folder):  # refuses if another copy of the app is training it
+            pass
         with blame(run.folder):
             shutil.rmtree(run.folder)
         del self.runs[name]

@@ -35,7 +35,9 @@ def font(size: int = BODY, bold: bool = False) -> pygame.font.Font:
 @lru_cache(maxsize=2048)
 def render(text: str, face: pygame.font.Font, colour: str, width: int, wrap: bool) -> pygame.Surface:
     """Plain text, wrapped to `width` pixels or else cut short with an ellipsis."""
-    text = "".join(letter if letter.isprintable() or (wrap and letter == "\n") else " " for letter in text[:2000]) or " "
+    text = (
+        "".join(letter if letter.isprintable() or (wrap and letter == "\n") else " " for letter in text[:2000]) or " "
+    )
     if not wrap and (full := face.size(text)[0]) > width:
         text = text[: len(text) * max(width, 0) // full + 2]
         while text and face.size(text + "…")[0] > width:

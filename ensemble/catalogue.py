@@ -43,7 +43,10 @@ def ensembles_folder() -> Path:
 
 def saved_ensembles() -> dict[str, Path]:
     """The bundled ones, then the user's."""
-    bundled, own = ({path.stem: path for path in sorted(folder.glob("*.toml"))} for folder in (BUNDLED_ENSEMBLES, ensembles_folder()))
+    bundled, own = (
+        {path.stem: path for path in sorted(folder.glob("*.toml"))}
+        for folder in (BUNDLED_ENSEMBLES, ensembles_folder())
+    )
     return bundled | own | bundled
 
 
@@ -103,6 +106,12 @@ def save_ensemble(ensemble: Ensemble, path: Path) -> None:
     members = []
     for member in ensemble.members:
         trust = ensemble.fit.trust.get(member.name, Trust())
-        source = member.name if member.name in driver_names() or not os.path.exists(member.name) else str(Path(member.name).resolve())
+        source = (
+            member.name
+            if member.name in driver_names() or not os.path.exists(member.name)
+            else str(Path(member.name).resolve())
+        )
         members.append(_Member(driver=source, merit=trust.merit, weight=trust.weight, situation=trust.situation))
-    write_atomically(path, to_toml(_EnsembleFile(rule=ensemble.rule, conduct=ensemble.fit.conduct, members=tuple(members))))
+    write_atomically(
+        path, to_toml(_EnsembleFile(rule=ensemble.rule, conduct=ensemble.fit.conduct, members=tuple(members)))
+    )

@@ -56,7 +56,7 @@ class Ensemble(Driver):
         self.sabotage: Sabotage | None = None
         self.ballots = np.empty((0, 0, 0), np.float32)
         self._trust = [self.fit.trust.get(member.name, Trust()) for member in members]
-        self._merits = np.array([trust.merit for trust in self._trust])
+        self.merits = np.array([trust.merit for trust in self._trust])
         self.reset_weights(1)
 
     @property
@@ -86,7 +86,7 @@ class Ensemble(Driver):
         usable = (self.ballots + np.float32(1e-30)) * readings.allowed
         usable /= usable.sum(axis=2, keepdims=True)
         weights = self.gate.weights(readings, usable) if self.rule == "gate" else self.weights
-        return RULES[self.rule](Poll(usable, readings.random(zlib.crc32(self.rule.encode())), self._merits, weights))
+        return RULES[self.rule](Poll(usable, readings.random(zlib.crc32(self.rule.encode())), self.merits, weights))
 
 
 def sabotaged(ballots: np.ndarray, sabotage: Sabotage, readings: Readings) -> np.ndarray:

@@ -47,11 +47,17 @@ def probability(poll: Poll) -> np.ndarray:
     return _shares(poll.ballots.sum(axis=0))
 
 
+def seniority(merits: np.ndarray) -> np.ndarray:
+    """(members,) from 1 for the worst to M for the best. Among equals the first is senior."""
+    return 1 + np.argsort(np.argsort(-merits, kind="stable")[::-1])
+
+
 def chair(poll: Poll) -> np.ndarray:
     """A vote in which a tie goes to the best of the tied members."""
     choices = _first_choices(poll.ballots)
-    seniority = 1 + np.argsort(np.argsort(-poll.merits, kind="stable")[::-1])
-    return _shares(choices.sum(axis=0) + (choices * seniority[:, None, None]).max(axis=0) / (100 * len(choices)))
+    return _shares(
+        choices.sum(axis=0) + (choices * seniority(poll.merits)[:, None, None]).max(axis=0) / (100 * len(choices))
+    )
 
 
 def rank(poll: Poll) -> np.ndarray:

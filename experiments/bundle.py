@@ -1,7 +1,5 @@
 """Retrains the bundled agents: `python -m experiments.bundle [NAME]...`."""
 
-import multiprocessing
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -10,18 +8,19 @@ from typing import Any
 from agents.run import Run
 from agents.settings import make_plan
 from assets import ASSETS
+from experiments.workers import open_workers
 from simulator.errors import suggest
 from simulator.settings import read_toml
 
 FOLDER = ASSETS / "agents"
 
 
-def retrain(name: str, recipe: dict[str, Any]) -> None:
+def retrain(name: str, recipe: dict[str, Any], folder: Path = FOLDER) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         end = Run(make_plan(**recipe), Path(scratch)).train()
     if end.state != "finished" or end.agent is None:
         raise RuntimeError(f"{name}: {end.warning}")
-    end.agent.save(FOLDER / name)
+    end.agent.save(folder / name)
     print(name, end.agent.record, f"{end.seconds:.0f} s", flush=True)
 
 
@@ -29,9 +28,8 @@ def main(names: list[str]) -> None:
     recipes = read_toml(FOLDER / "recipes.toml")
     for name in set(names) - set(recipes):
         sys.exit(f"No recipe named '{name}'. {suggest(name, recipes)}")
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with multiprocessing.get_context("spawn").Pool() as pool:
-        pool.starmap(retrain, [(name, recipes[name]) for name in names or recipes], chunksize=1)
+    with open_workers() as workers:
+        workers.map(retrain, [(name, recipes[name]) for name in names or recipes])
 
 
 if __name__ == "__main__":

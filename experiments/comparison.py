@@ -43,7 +43,9 @@ def interval(result: Result, metric: str) -> tuple[float, float] | None:
 def written(result: Result, metric: str) -> tuple[str, str]:
     """A metric's mean and its 95% interval, as text."""
     form, found = METRICS[metric].form, interval(result, metric)
-    return format(result.metrics[metric].mean(), form), " to ".join(format(end, form).rstrip("%") for end in found or ())
+    return format(result.metrics[metric].mean(), form), " to ".join(
+        format(end, form).rstrip("%") for end in found or ()
+    )
 
 
 class Verdict(NamedTuple):
@@ -62,7 +64,11 @@ class Verdict(NamedTuple):
         p = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
         if not self.real:
             return f"{self.better} and {self.worse}: no clear difference in {self.episodes} episodes ({p})."
-        lead = f"{self.difference:.3f} of SPL" if self.metric == "spl" else f"{100 * self.difference:.1f} points of {self.metric}"
+        lead = (
+            f"{self.difference:.3f} of SPL"
+            if self.metric == "spl"
+            else f"{100 * self.difference:.1f} points of {self.metric}"
+        )
         return f"{self.better} beats {self.worse} by {lead} ({p})."
 
 
@@ -99,7 +105,9 @@ class Comparison:
                 if len(a):
                     p = statistics.mcnemar(a, b) if METRICS[metric].is_share else statistics.sign_flip(a - b)
                     lead = float((a - b).mean())
-                    tests.append(Verdict(*((first, second) if lead >= 0 else (second, first)), metric, abs(lead), p, len(a)))
+                    tests.append(
+                        Verdict(*((first, second) if lead >= 0 else (second, first)), metric, abs(lead), p, len(a))
+                    )
         tests = [test._replace(p=p) for test, p in zip(tests, statistics.holm([test.p for test in tests]), strict=True)]
         pairs = [tests[i : i + len(metrics)] for i in range(0, len(tests), len(metrics))]
         return [next((test for test in pair if test.real), min(pair, key=lambda test: test.p)) for pair in pairs]
@@ -116,14 +124,19 @@ class Comparison:
             "best_member": best,
             "margin": float((pairs[best][0] - pairs[best][1]).mean()),
             "disagreement": disputed / max(sum(q.decisions for q in quarrels), 1),
-            "prevailed": {member: int(count) / max(disputed, 1) for member, count in zip(quarrels[0].members, prevailed, strict=True)},
+            "prevailed": {
+                member: int(count) / max(disputed, 1)
+                for member, count in zip(quarrels[0].members, prevailed, strict=True)
+            },
         }
 
     def sentences(self) -> list[str]:
         """The verdicts, then a line on each ensemble and on each driver that is given the map."""
         lines = [str(verdict) for verdict in sorted(self.verdicts(), key=lambda verdict: not verdict.real)]
         for name in dict.fromkeys(result.driver for result in self.results if result.quarrels):
-            facts = self.ensemble_facts([result for result in self.results if result.driver == name and not result.scope])
+            facts = self.ensemble_facts(
+                [result for result in self.results if result.driver == name and not result.scope]
+            )
             winners = ", ".join(f"{member} {share:.0%}" for member, share in facts["prevailed"].items())
             lines.append(
                 f"{name}: {100 * facts['margin']:+.1f} points of {self.headline} on its best member, {facts['best_member']}. "
@@ -147,15 +160,22 @@ def _paired(results: Sequence[Result], first: str, second: str, metric: str) -> 
     results = [result for result in results if result.is_person or not result.scope]
     others = {result.trial: result for result in results if result.driver == second}
     values: list[list[np.ndarray]] = [[np.empty(0)], [np.empty(0)]]
-    for trial, one in {result.trial: result for result in results if result.driver == first and result.trial in others}.items():
-        _, *places = np.intersect1d(one.episodes.last["episode"], others[trial].episodes.last["episode"], return_indices=True)
+    for trial, one in {
+        result.trial: result for result in results if result.driver == first and result.trial in others
+    }.items():
+        _, *places = np.intersect1d(
+            one.episodes.last["episode"], others[trial].episodes.last["episode"], return_indices=True
+        )
         for side, result, place in zip(values, (one, others[trial]), places, strict=True):
             side.append(result.metrics[metric][place])
     return np.concatenate(values[0]), np.concatenate(values[1])
 
 
 def compare(
-    drivers: Sequence[Driver], trials: Sequence[Trial], keep_paths: bool = False, report: Callable[[float], None] = lambda share: None
+    drivers: Sequence[Driver],
+    trials: Sequence[Trial],
+    keep_paths: bool = False,
+    report: Callable[[float], None] = lambda share: None,
 ) -> Comparison:
     """Run the drivers, and also each ensemble's members alone, to measure its margin."""
     listed = {driver.name for driver in drivers}

@@ -40,7 +40,9 @@ class Trial:
         """How the episodes were run, in a sentence."""
         rules = self.course.rules
         extras = [f"{rules.walkers} walkers"] * bool(rules.walkers) + [f"the {fault} fault" for fault in rules.faults]
-        return ", ".join([self.robot.name, f"seed {self.seed}", f"guard {'on' if rules.guard else 'off'}", *extras]) + "."
+        return (
+            ", ".join([self.robot.name, f"seed {self.seed}", f"guard {'on' if rules.guard else 'off'}", *extras]) + "."
+        )
 
     def shortest(self, starts: np.ndarray) -> np.ndarray:
         """(E,) metres from each start to its goal, worked out once for all drivers."""
@@ -63,7 +65,12 @@ class Trial:
             if quarrels and isinstance(driver, Ensemble):
                 quarrels.count(driver.ballots, actions, simulation)
 
-        return Result(driver.name, self, drive(driver, self.course, self.robot, self.numbers, self.seed, keep_paths, batch, watch), quarrels)
+        return Result(
+            driver.name,
+            self,
+            drive(driver, self.course, self.robot, self.numbers, self.seed, keep_paths, batch, watch),
+            quarrels,
+        )
 
 
 @dataclass
@@ -109,7 +116,14 @@ class Result:
     def only(self, places: np.ndarray, scope: str) -> "Result":
         """The same driver in some of its episodes."""
         first, last, paths = self.episodes.first, self.episodes.last, self.episodes.paths
-        return Result(self.driver, self.trial, Episodes(first[places], last[places], [paths[i] for i in places if paths]), None, self.notes, scope)
+        return Result(
+            self.driver,
+            self.trial,
+            Episodes(first[places], last[places], [paths[i] for i in places if paths]),
+            None,
+            self.notes,
+            scope,
+        )
 
     @cached_property
     def metrics(self) -> dict[str, np.ndarray]:
@@ -128,10 +142,17 @@ class Result:
             return measured | {"coverage": last["coverage"], "artifacts": last["artifacts_found"].astype(float)}
         shortest = self.trial.shortest(self.episodes.first)
         with np.errstate(invalid="ignore"):
-            return measured | {"spl": success * np.nan_to_num(shortest / np.maximum(last["driven_to_goal"], shortest), nan=1.0)}
+            return measured | {
+                "spl": success * np.nan_to_num(shortest / np.maximum(last["driven_to_goal"], shortest), nan=1.0)
+            }
 
     def summary(self) -> dict[str, Any]:
-        head = {"driver": self.driver, "map": self.map, "episodes": len(self.episodes.last), "guard": self.trial.course.rules.guard}
+        head = {
+            "driver": self.driver,
+            "map": self.map,
+            "episodes": len(self.episodes.last),
+            "guard": self.trial.course.rules.guard,
+        }
         return head | {name: float(values.mean()) for name, values in self.metrics.items()} | self.notes
 
     @property
@@ -142,8 +163,16 @@ class Result:
     def trace_lines(self) -> Iterator[str]:
         """A line of JSON for each episode. The trial must have been run with `keep_paths`."""
         for last, path in zip(self.episodes.last, self.episodes.paths, strict=True):
-            line = {"driver": self.driver, "map": self.map, "episode": int(last["episode"]), "outcome": OUTCOME_NAMES[last["outcome"]]}
-            yield json.dumps(line | {"goal": None if self.trial.explores else goal_of(last)[:3], "path": path.tolist()}) + "\n"
+            line = {
+                "driver": self.driver,
+                "map": self.map,
+                "episode": int(last["episode"]),
+                "outcome": OUTCOME_NAMES[last["outcome"]],
+            }
+            yield (
+                json.dumps(line | {"goal": None if self.trial.explores else goal_of(last)[:3], "path": path.tolist()})
+                + "\n"
+            )
 
 
 def robot_for(drivers: Sequence[Driver], robot: str | Robot | None = None, task: str = "goal") -> Robot:
@@ -156,13 +185,20 @@ def robot_for(drivers: Sequence[Driver], robot: str | Robot | None = None, task:
 
 
 def run_trials(
-    drivers: Sequence[Driver], trials: Sequence[Trial], keep_paths: bool = False, report: Callable[[float], None] = lambda share: None
+    drivers: Sequence[Driver],
+    trials: Sequence[Trial],
+    keep_paths: bool = False,
+    report: Callable[[float], None] = lambda share: None,
 ) -> list[Result]:
     """Every driver in every trial, driver by driver. `report` gets the share done."""
     results: list[Result] = []
     for driver in drivers:
         for trial in trials:
-            results.append(trial.run(driver, keep_paths, tick=lambda share: report((len(results) + share) / len(drivers) / len(trials))))
+            results.append(
+                trial.run(
+                    driver, keep_paths, tick=lambda share: report((len(results) + share) / len(drivers) / len(trials))
+                )
+            )
             _ = results[-1].metrics
     return results
 

@@ -52,7 +52,20 @@ def _folder(trial: Trial) -> Path:
         world = layout.world
         for numbers in (world.segments, world.circles, [(*region[:6], *region.heading) for region in world.regions]):
             digest.update(np.rint(np.array(numbers, float) * 1000).astype("<i8").tobytes())
-    digest.update(repr((robot.radius, robot.actions, trial.seed, rules.task, rules.routes, rules.new_goal, rules.walkers, rules.faults)).encode())
+    digest.update(
+        repr(
+            (
+                robot.radius,
+                robot.actions,
+                trial.seed,
+                rules.task,
+                rules.routes,
+                rules.new_goal,
+                rules.walkers,
+                rules.faults,
+            )
+        ).encode()
+    )
     return user_folder() / "races" / digest.hexdigest()[:20]
 
 
@@ -71,7 +84,10 @@ def save_race(race: Race, robots_eyes: bool) -> Entry:
         seconds=race.seconds,
         metres=float(last["driven"]),
         spl=float(result.metrics["spl"][0]),
-        score=float(last["score"]) * race.seconds / trial.robot.period / int(last["steps"]),  # as if paid at the agents' rate
+        score=float(last["score"])
+        * race.seconds
+        / trial.robot.period
+        / int(last["steps"]),  # as if paid at the agents' rate
         goal=race.simulation.goal()[:3],
         path=tuple(map(tuple, np.column_stack([race.replay.times, race.replay.poses]).round(4).tolist())),
     )
@@ -93,7 +109,9 @@ def load_entries(trial: Trial) -> tuple[list[Entry], list[str]]:
                 entries.append(convert(table, Entry))
         except UserError as error:
             complaints.append(str(error))
-    return sorted((entry for entry in entries if entry.episode in trial.numbers), key=lambda entry: entry.rank), complaints
+    return sorted(
+        (entry for entry in entries if entry.episode in trial.numbers), key=lambda entry: entry.rank
+    ), complaints
 
 
 def _first_tries(trial: Trial) -> dict[str, list[Entry]]:
@@ -117,11 +135,21 @@ def people_beside(agents: list[Result]) -> tuple[list[Result], dict[tuple[Result
         for state, entry in zip(last, entries, strict=True):
             state["episode"], state["world"] = entry.episode, entry.episode % len(trial.venue.layouts)
             state["outcome"], state["goals"] = OUTCOME_NAMES.index(entry.outcome), entry.outcome == "goal"
-            state["seconds"], state["score"], state["driven"], state["driven_to_goal"] = entry.seconds, entry.score, entry.metres, entry.metres
+            state["seconds"], state["score"], state["driven"], state["driven_to_goal"] = (
+                entry.seconds,
+                entry.score,
+                entry.metres,
+                entry.metres,
+            )
             state["x"], state["y"] = entry.path[-1][1:3]
         places = np.searchsorted(trial.numbers, last["episode"])
         paths = [np.array(entry.path)[:, 1:] for entry in entries]
-        person = Result(f"{player} (person)", trial, Episodes(agents[0].episodes.first[places], last, paths), scope=f"{player}'s races")
+        person = Result(
+            f"{player} (person)",
+            trial,
+            Episodes(agents[0].episodes.first[places], last, paths),
+            scope=f"{player}'s races",
+        )
         replays |= {(person, entry.episode): replay_of(entry, trial) for entry in entries}
         rows += [person, *(agent.only(places, person.scope) for agent in agents)]
     return rows, replays

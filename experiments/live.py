@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.pilot import Pilot
-from ensemble.ensemble import Ensemble
+from ensemble.ensemble import Ensemble, Sabotage
+from experiments.replay import Replay
 from simulator.course import Course, Rules
 from simulator.driver import Driver, board, choose
 from simulator.errors import UserError
@@ -64,6 +65,8 @@ class LiveDrive:
     def place(self, pose: tuple[float, float, float], goal: Region) -> None:
         """Start a task of the user's own. Raises UserError, changing nothing, if it cannot be driven."""
         roadmap = self.layout.roadmap
+        if self.simulation.explores:
+            raise UserError("an explorer has no goal, and its start cannot be moved. Press New for another start.")
         moved = pose != self.simulation.pose() or not self.layout.is_clear(*pose[:2])
         fault = (moved and self.layout.fault(Region(*pose[:2], 0.0))) or self.layout.fault(goal)
         if not fault and roadmap.part_at(*pose[:2]) not in roadmap.parts_touching(goal):
@@ -75,11 +78,13 @@ class LiveDrive:
 
     def set_ensemble(self, ensemble: Ensemble) -> None:
         """Change the driver in mid-episode. Members that were driving already keep their memory."""
+        ensemble.check_task(self.simulation.course.rules.task)
         for member in ensemble.members:
             if member not in self.ensemble.members:
                 board(member, self.simulation)
         self.ensemble, self.solo = ensemble, None
         self.tally.clear()
+        self._new_replay()
         self._decide()
 
     def set_members(self, members: Sequence[Driver]) -> None:
@@ -89,6 +94,10 @@ class LiveDrive:
         """Let `rule`, or one member alone, decide from this moment."""
         self.ensemble.rule, self.solo, self.manual = rule, solo, False
         self._resolve()
+
+    def set_sabotage(self, sabotage: Sabotage | None) -> None:
+        self.ensemble.sabotage = sabotage
+        self._decide()
 
     def set_guard(self, guarded: bool) -> None:
         self.simulation.set_guard(guarded)
@@ -119,17 +128,26 @@ class LiveDrive:
                 self.trail.append(self.simulation.pose()[:2])
             if self.outcome != RUNNING:
                 self.tally[self.outcome] += 1
+                self.replay.record(self.simulation)
             elif self._until_decision < 1e-9:
                 self._decide()
 
     def _begin(self) -> None:
         self.trail, self._linger = [self.simulation.pose()[:2]], LINGER
+        self._new_replay()
         self._decide()
 
+    def _new_replay(self) -> None:
+        names = [member.name for member in self.ensemble.members]
+        self.replay = Replay(f"{self.ensemble.name} on {self.layout.world.name}", self.layout.world, self.robot, names)
+
     def _decide(self) -> None:
-        readings = self.simulation.readings
-        self.ensemble.decide(readings)
+        self.ensemble.decide(self.simulation.readings)
         self._resolve()
+        if self.outcome == RUNNING or not self.replay.times:
+            self.replay.record(
+                self.simulation, self.ensemble.ballots[:, 0], self.pilot.action() if self.manual else self.action
+            )
 
     def _resolve(self) -> None:
         """Pick the action from the ballots, and start its period afresh: the guard has cleared that much."""

@@ -25,19 +25,23 @@ class Ghost(NamedTuple):
 class Race:
     """A trial of one episode, which `drivers` have already driven as ghosts."""
 
-    def __init__(self, trial: Trial, player: str, drivers: Sequence[Driver] = ()) -> None:
-        number = int(trial.numbers[0])
-        self.trial, self.number, self.player = trial, number, player
-        self.ghosts = [Ghost(trial.run(driver), record_episode(trial, driver, number)) for driver in drivers]
-        for ghost in self.ghosts:
-            _ = ghost.result.metrics
+    def __init__(self, trial: Trial, drivers: Sequence[Driver] = ()) -> None:
+        self.trial, self.number = trial, int(trial.numbers[0])
+        self.ghosts = [Ghost(trial.run(driver), record_episode(trial, driver, self.number)) for driver in drivers]
         self.simulation, self.pilot = Simulation(trial.course, trial.robot, 1), Pilot()
         board(self.pilot, self.simulation)
-        self.simulation.reset(trial.seed, np.array([number]))
-        self._first = self.simulation.state.copy()
-        self.replay = Replay(f"{player} on {trial.venue.name}, episode {number}", self.simulation.layout().world, trial.robot)
+        self.restart()
+        trial.shortest(self._first)  # now, rather than in the frame in which the race ends
+
+    def restart(self, player: str = "Player") -> None:
+        self.simulation.reset(self.trial.seed, self.trial.numbers)
+        self.player, self._first, self._ticks, self._owed = player, self.simulation.state.copy(), 0, 0.0
+        self.replay = Replay(
+            f"{player} on {self.trial.venue.name}, episode {self.number}",
+            self.simulation.layout().world,
+            self.trial.robot,
+        )
         self.replay.record(self.simulation)
-        self._ticks, self._owed = 0, 0.0
 
     @property
     def over(self) -> bool:
@@ -62,4 +66,6 @@ class Race:
                 self.replay.record(self.simulation)
 
     def result(self) -> Result:
-        return Result(self.player, self.trial, Episodes(self._first, self.simulation.state.copy(), [np.array(self.replay.poses)]))
+        return Result(
+            self.player, self.trial, Episodes(self._first, self.simulation.state.copy(), [np.array(self.replay.poses)])
+        )

@@ -1,7 +1,7 @@
 """An episode, recorded moment by moment so that it can be scrubbed."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,7 +36,10 @@ class Replay:
     actions: list[int] = field(default_factory=list)
     outcome: int = 0
 
-    def record(self, simulation: Simulation) -> None:
+    def record(self, simulation: Simulation, ballots: np.ndarray | None = None, action: int = -1) -> None:
+        if ballots is not None:
+            self.ballots.append(ballots)
+            self.actions.append(action)
         self.times.append(float(simulation.state["seconds"][0]))
         self.poses.append(simulation.pose())
         self.goals.append(simulation.goal())
@@ -44,6 +47,10 @@ class Replay:
         self.walkers.append(simulation.walker_positions())
         self.allowed.append(simulation.readings.allowed[0].copy())
         self.outcome = int(simulation.outcomes[0])
+
+    def frozen(self) -> "Replay":
+        """A copy that does not grow as the episode goes on."""
+        return replace(self, **{name: list(value) for name, value in vars(self).items() if isinstance(value, list)})  # type: ignore[arg-type]
 
     def moment(self, seconds: float) -> int:
         """The last moment at or before a time."""
@@ -53,7 +60,7 @@ class Replay:
         """The robot's pose and the walkers' positions at any time."""
         i = self.moment(seconds)
         j = min(i + 1, len(self.times) - 1)
-        share = min((seconds - self.times[i]) / (self.times[j] - self.times[i] or 1), 1)
+        share = min(max((seconds - self.times[i]) / (self.times[j] - self.times[i] or 1), 0), 1)
         (x, y, heading), (to_x, to_y, to_heading) = self.poses[i], self.poses[j]
         turn = math.remainder(to_heading - heading, math.tau)
         pose = (x + share * (to_x - x), y + share * (to_y - y), heading + share * turn)
@@ -64,14 +71,17 @@ def record_episode(trial: Trial, driver: Driver, number: int) -> Replay:
     """Drive one of a trial's episodes again. It goes exactly as it did, since the seed decides everything."""
     ensemble, layouts = as_ensemble(driver), trial.venue.layouts
     world = layouts[number % len(layouts)].world
-    replay = Replay(f"{driver.name} on {world.name}, episode {number}", world, trial.robot, [member.name for member in ensemble.members])
+    replay = Replay(
+        f"{driver.name} on {world.name}, episode {number}",
+        world,
+        trial.robot,
+        [member.name for member in ensemble.members],
+    )
     driven = []
 
     def watch(simulation: Simulation, actions: np.ndarray) -> None:
         driven[:] = [simulation]
-        replay.record(simulation)
-        replay.ballots.append(ensemble.ballots[:, 0])
-        replay.actions.append(int(actions[0]))
+        replay.record(simulation, ensemble.ballots[:, 0], int(actions[0]))
 
     drive(ensemble, trial.course, trial.robot, np.array([number]), trial.seed, watch=watch)
     replay.record(driven[0])

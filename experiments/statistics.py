@@ -46,7 +46,9 @@ def sign_flip(differences: np.ndarray) -> float:
         flips = np.arange(2**count)[:, None] >> np.arange(count) & 1
         return float((np.abs(differences.sum() - 2 * flips @ differences) >= observed * (1 - 1e-9)).mean())
     # Each random byte picks one of the 256 sums of eight signed differences.
-    groups = np.pad(differences, (0, -count % 8)).reshape(-1, 8) @ (1 - 2 * (np.arange(256) >> np.arange(8)[:, None] & 1))
+    groups = np.pad(differences, (0, -count % 8)).reshape(-1, 8) @ (
+        1 - 2 * (np.arange(256) >> np.arange(8)[:, None] & 1)
+    )
     picks = np.random.default_rng(0).integers(0, 256, (len(groups), _FLIPS), np.uint8)
     sums = np.take_along_axis(groups, picks, axis=1).sum(axis=0)
     return (1 + int(np.count_nonzero(np.abs(sums) >= observed * (1 - 1e-9)))) / (1 + _FLIPS)

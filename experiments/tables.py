@@ -8,7 +8,10 @@ from experiments.comparison import METRICS, Comparison, written
 def comparison_table(comparison: Comparison) -> list[list[str]]:
     table = [["Driver", "Map", "Episodes", *(METRICS[metric].title for metric in comparison.columns)]]
     for result in comparison.results:
-        cells = (f"{mean} ({spread})" if spread else mean for mean, spread in (written(result, metric) for metric in comparison.columns))
+        cells = (
+            f"{mean} ({spread})" if spread else mean
+            for mean, spread in (written(result, metric) for metric in comparison.columns)
+        )
         table.append([result.label, result.map, str(len(result.episodes.last)), *cells])
     return table
 

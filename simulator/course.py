@@ -66,7 +66,9 @@ class Course:
         self._onward: list[int] = []
         self._haunts: list[int] = []
         roots = np.cumsum([0] + [len(layout.index) for layout in self.layouts])
-        self.worlds = np.array([self._pack(layout, root) for layout, root in zip(self.layouts, roots, strict=False)], records.WORLD)
+        self.worlds = np.array(
+            [self._pack(layout, root) for layout, root in zip(self.layouts, roots, strict=False)], records.WORLD
+        )
         self.regions = np.array(self._regions, records.REGION)
         self.onward, self.haunts = np.array(self._onward, np.int32), np.array(self._haunts, np.int64)
         self.blocks = join_indexes([layout.index for layout in self.layouts])
@@ -83,7 +85,9 @@ class Course:
             following = _onward_goals(routes, number) if rules.new_goal else []
             field_at = self._fields.put(layout.reward_field(region)) if region.goal and pays_progress else 0
             part = layout.route_map.part_at(region.x, region.y) if explores else 0
-            self._regions.append((*region[:3], *_jitter(region), field_at, len(self._onward), len(following), part, part_sizes[part]))
+            self._regions.append(
+                (*region[:3], *_jitter(region), field_at, len(self._onward), len(following), part, part_sizes[part])
+            )
             self._onward += [goal + first_region for goal in following]
         walkers = min(rules.walkers + world.walkers, MAX_WALKERS)
         first_haunt, haunts = len(self._haunts), layout.haunts if walkers else ()

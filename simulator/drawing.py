@@ -38,7 +38,9 @@ class Camera:
         return cls((left + right) / 2, (bottom + top) / 2, zoom, size)
 
     def to_pixels(self, points: ArrayLike) -> np.ndarray:
-        return np.asarray((np.asarray(points)[..., :2] - (self.x, self.y)) * (self.zoom, -self.zoom) + np.divide(self.size, 2))
+        return np.asarray(
+            (np.asarray(points)[..., :2] - (self.x, self.y)) * (self.zoom, -self.zoom) + np.divide(self.size, 2)
+        )
 
     def to_metres(self, pixel: tuple[float, float]) -> tuple[float, float]:
         return self.x + (pixel[0] - self.size[0] / 2) / self.zoom, self.y - (pixel[1] - self.size[1] / 2) / self.zoom
@@ -69,7 +71,9 @@ def render_world(world: World, camera: Camera) -> pygame.Surface:
     width, height = camera.size
     left, bottom = camera.to_metres((0, height))
     reach = min(max(camera.zoom * 0.03, 1.0), camera.pen + 0.4)
-    image = pygame.image.frombytes(paint(world, left, bottom, 1 / camera.zoom, (height, width), reach).tobytes(), camera.size, "P", True)
+    image = pygame.image.frombytes(
+        paint(world, left, bottom, 1 / camera.zoom, (height, width), reach).tobytes(), camera.size, "P", True
+    )
     image.set_palette(_palette())
     surface = pygame.Surface(camera.size, depth=32)
     surface.blit(image)
@@ -137,7 +141,13 @@ def draw_line(surface: pygame.Surface, camera: Camera, points: ArrayLike, colour
 
 
 def draw_disc(
-    surface: pygame.Surface, camera: Camera, centre: ArrayLike, radius: float, colour: Colour, width: int = 0, least: float = 2
+    surface: pygame.Surface,
+    camera: Camera,
+    centre: ArrayLike,
+    radius: float,
+    colour: Colour,
+    width: int = 0,
+    least: float = 2,
 ) -> None:
     """A disc, or a ring `width` pixels wide, of `radius` metres but at least `least` pixels."""
     (x, y), size = camera.to_pixels(centre).tolist(), max(radius * camera.zoom, least)
@@ -152,11 +162,15 @@ def draw_goal(surface: pygame.Surface, camera: Camera, goal: Region) -> None:
     draw_disc(surface, camera, goal[:2], min(goal.radius / 4, 0.1), COLOURS.good, least=camera.pen)
 
 
-def draw_robot(surface: pygame.Surface, camera: Camera, pose: Pose, radius: float, colour: Colour = COLOURS.robot) -> None:
+def draw_robot(
+    surface: pygame.Surface, camera: Camera, pose: Pose, radius: float, colour: Colour = COLOURS.robot
+) -> None:
     """A disc with an arrowhead for its heading."""
     radius = max(radius, 3 * camera.pen / camera.zoom)
     draw_disc(surface, camera, pose, radius, colour)
-    arrow = camera.to_pixels(np.array([(0.85, 0), (-0.4, 0.55), (-0.15, 0), (-0.4, -0.55)]) * radius @ rotation(pose[2]) + pose[:2])
+    arrow = camera.to_pixels(
+        np.array([(0.85, 0), (-0.4, 0.55), (-0.15, 0), (-0.4, -0.55)]) * radius @ rotation(pose[2]) + pose[:2]
+    )
     if np.abs(arrow).max() < 2e4:
         pygame.draw.polygon(surface, COLOURS.background, arrow.tolist())
         pygame.draw.aalines(surface, COLOURS.background, True, arrow.tolist())
@@ -188,7 +202,9 @@ def draw_fog(surface: pygame.Surface, camera: Camera, simulation: Simulation, ro
     roadmap, covered = simulation.layout(robot).route_map, simulation.covered[robot]
     grid = covered[: len(roadmap.parts)].reshape(roadmap.rows, roadmap.columns)
     low, high = (
-        ((np.array(camera.to_metres(pixel)) - roadmap.corner) / roadmap.tile_size + slack).clip(0, grid.shape[::-1]).astype(int)
+        ((np.array(camera.to_metres(pixel)) - roadmap.corner) / roadmap.tile_size + slack)
+        .clip(0, grid.shape[::-1])
+        .astype(int)
         for pixel, slack in (((0, camera.size[1]), -1), ((camera.size[0], 0), 2))
     )
     shade = _overlay(surface.get_size())
@@ -199,8 +215,12 @@ def draw_fog(surface: pygame.Surface, camera: Camera, simulation: Simulation, ro
         lifted = lifted[:, 1:-1] | lifted[:, 2:] | lifted[:, :-2]
         tiles = pygame.surfarray.make_surface(np.where(lifted[::-1].T[..., None], (255,) * 3, (FOG,) * 3))
         corner = camera.to_pixels(np.array([low[0], high[1]]) * roadmap.tile_size + roadmap.corner)
-        shade.blit(pygame.transform.scale(tiles, ((high - low) * roadmap.tile_size * camera.zoom).tolist()), corner.tolist())
+        shade.blit(
+            pygame.transform.scale(tiles, ((high - low) * roadmap.tile_size * camera.zoom).tolist()), corner.tolist()
+        )
     surface.blit(shade, special_flags=pygame.BLEND_RGB_MULT)
     for tile in simulation.artifacts[robot][covered[simulation.artifacts[robot]]]:
-        diamond = camera.to_pixels(roadmap.spots[tile] + roadmap.corner).clip(-2e4, 2e4) + 4 * camera.pen * np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
+        diamond = camera.to_pixels(roadmap.spots[tile] + roadmap.corner).clip(-2e4, 2e4) + 4 * camera.pen * np.array(
+            [(0, 1), (1, 0), (0, -1), (-1, 0)]
+        )
         pygame.draw.polygon(surface, COLOURS.warning, diamond.tolist())

@@ -26,10 +26,18 @@ class Driver(ABC):
         """The robot that this driver was made for, if it matters."""
         return None
 
+    @property
+    def explores(self) -> bool:
+        return any(driver.task == "explore" for driver in everyone(self))
+
     def check_task(self, task: str) -> None:
         for driver in everyone(self):
             if driver.task not in (None, task):
-                skill, others = ("explores", "ppo or quorum") if driver.task == "explore" else ("needs a goal", "frontier or explorer-ppo")
+                skill, others = (
+                    ("explores", "ppo or quorum")
+                    if driver.task == "explore"
+                    else ("needs a goal", "frontier or explorer-ppo")
+                )
                 raise UserError(f"'{driver.name}' {skill}, so it cannot do the task '{task}'. Try {others}.")
 
     def start(self, robot: Robot, count: int) -> None:  # noqa: B027

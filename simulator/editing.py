@@ -35,7 +35,9 @@ def added(world: World, kind: Kind, item: Any) -> World:
 def removed(world: World, shape: Shape) -> World:
     if shape.kind == "rings" and encloses_floor(world.rings[shape.number]):
         raise UserError("the floor's outline cannot be deleted. Start a new map to change it.")
-    return _with_items(world, shape.kind, [item for i, item in enumerate(getattr(world, shape.kind)) if i != shape.number])
+    return _with_items(
+        world, shape.kind, [item for i, item in enumerate(getattr(world, shape.kind)) if i != shape.number]
+    )
 
 
 def changed(world: World, shape: Shape, item: Any) -> World:
@@ -62,7 +64,10 @@ def outline_of(world: World, shape: Shape) -> np.ndarray:
 
 def shape_at(world: World, x: float, y: float, reach: float) -> Shape | None:
     """The topmost shape under a point, or within `reach` metres of it. The floor's own outline is never picked."""
-    discs: tuple[tuple[Kind, Any], ...] = (("regions", [region[:3] for region in world.regions]), ("circles", world.circles))
+    discs: tuple[tuple[Kind, Any], ...] = (
+        ("regions", [region[:3] for region in world.regions]),
+        ("circles", world.circles),
+    )
     for kind, items in discs:
         cx, cy, radius = np.array(items).reshape(-1, 3).T
         if (hit := np.hypot(cx - x, cy - y) < radius + reach).any():
@@ -74,7 +79,9 @@ def shape_at(world: World, x: float, y: float, reach: float) -> Shape | None:
         return Shape("walls", int(np.flatnonzero(near[world.edge_count :])[-1]))
     rings = world.rings + world.low
     firsts = np.cumsum([0, *map(len, rings[:-1])])
-    touched = np.logical_or.reduceat(near[: world.edge_count], firsts) | (np.add.reduceat(world.crossings(x, y), firsts) != 0)
+    touched = np.logical_or.reduceat(near[: world.edge_count], firsts) | (
+        np.add.reduceat(world.crossings(x, y), firsts) != 0
+    )
     for i in np.flatnonzero(touched)[::-1].tolist():
         if not encloses_floor(rings[i]):
             return Shape("rings", i) if i < len(world.rings) else Shape("low", i - len(world.rings))

@@ -31,14 +31,19 @@ class Observation(Settings, frozen=True, kw_only=True):
     scans: Annotated[int, Meta(ge=1, le=16)] = 4
     compass: Annotated[int, Meta(ge=4, le=1024)] = 128
 
-    def size(self, robot: Robot) -> int:
+    def layout(self, robot: Robot) -> dict[str, int]:
+        """How many values each part has, in order."""
         if self.kind == "thesis":
-            return self.scans * robot.lidar.beams + self.compass
-        return (
-            self.sectors + 3 + 2 * len(robot.actions) + 1 + self.memory_directions * len(self.memory_distances)
-            + self.movers * (2 * len(robot.actions) + 4 * movers.NEAREST)
-            + {"none": 0, "goal": _GUIDANCE, "frontier": _GUIDANCE + 2 * FrontierChart.DIRECTIONS}[self.chart]
-        )  # fmt: skip
+            return {"scans": self.scans * robot.lidar.beams, "compass": self.compass}
+        actions = len(robot.actions)
+        parts = {"sectors": self.sectors, "goal": 3, "last_action": actions, "unsafe": actions}
+        parts["visits"] = 1 + self.memory_directions * len(self.memory_distances)
+        parts |= {"risks": 2 * actions, "movers": 4 * movers.NEAREST} if self.movers else {}
+        parts |= {"guidance": _GUIDANCE} if self.chart != "none" else {}
+        return parts | ({"unswept": 2 * FrontierChart.DIRECTIONS} if self.chart == "frontier" else {})
+
+    def size(self, robot: Robot) -> int:
+        return sum(self.layout(robot).values())
 
 
 def sector_beams(lidar: Lidar, field_of_view: float, sectors: int) -> np.ndarray:
@@ -97,7 +102,7 @@ class PooledEncoder(Encoder):
             for distance in settings.memory_distances
             for angle in directions
         ]
-        self._extras_at = settings.sectors + 3 + 2 * len(robot.actions) + len(probes)
+        self._extras_at = sum(list(settings.layout(robot).values())[:5])
         self._arguments = (
             self._undoing,
             self.allowed,
@@ -138,11 +143,23 @@ class ThesisEncoder(Encoder):
 
     def __init__(self, settings: Observation, robot: Robot, count: int, trained_on: Robot) -> None:
         super().__init__(settings, robot, count, trained_on)
-        nearest = ((trained_on.lidar.angles - robot.lidar.angles[0]) / robot.lidar.spacing).round().clip(0, robot.lidar.beams - 1)
-        self._arguments = (self._undoing, self.allowed, nearest.astype(np.uint32), float(trained_on.lidar.max_range), settings.compass)
+        nearest = (
+            ((trained_on.lidar.angles - robot.lidar.angles[0]) / robot.lidar.spacing)
+            .round()
+            .clip(0, robot.lidar.beams - 1)
+        )
+        self._arguments = (
+            self._undoing,
+            self.allowed,
+            nearest.astype(np.uint32),
+            float(trained_on.lidar.max_range),
+            settings.compass,
+        )
 
     def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
-        observe.encode_thesis(first, stop or len(self.observations), *readings.arrays, *self._arguments, self.observations)
+        observe.encode_thesis(
+            first, stop or len(self.observations), *readings.arrays, *self._arguments, self.observations
+        )
         return self.observations
 
 

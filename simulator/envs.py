@@ -1,6 +1,8 @@
 """Gymnasium environments. The single one is the batched simulation with one robot."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -15,14 +17,27 @@ from simulator.formats import MapSource
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING, TIMEOUT
 from simulator.robot import load_robot
 from simulator.scenario import load_scenario
-from simulator.simulation import Simulation
+from simulator.simulation import Share, Simulation
 from simulator.task import NavigationTask
 
 if TYPE_CHECKING:
     from simulator.viewer import Viewer
 
 RENDER_MODES = ["human", "rgb_array"]
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 10}
 Info = dict[str, Any]
+
+
+def check_render_mode(mode: str | None) -> str | None:
+    if mode not in (None, *RENDER_MODES):
+        raise UserError(f"no render mode named '{mode}'. {suggest(str(mode), RENDER_MODES)}")
+    return mode
+
+
+def check_action(action: Any, count: int) -> int:
+    if not 0 <= action < count or action != int(action):
+        raise UserError(f"expected an action from 0 to {count - 1}, not {action}.")
+    return int(action)
 
 
 class _Episodes:
@@ -32,8 +47,7 @@ class _Episodes:
         self, count: int, restarts: bool, maps: MapSource | Sequence[MapSource] | None, render_mode: str | None,
         settings: dict[str, Any],
     ) -> None:  # fmt: skip
-        if render_mode not in (None, *RENDER_MODES):
-            raise UserError(f"no render mode named '{render_mode}'. {suggest(str(render_mode), RENDER_MODES)}")
+        self.render_mode = check_render_mode(render_mode)
         scenario = load_scenario(**settings)
         listed = maps if isinstance(maps, list | tuple) else [] if maps is None else [maps]
         course = Course(scenario.layouts(listed), scenario.rules)
@@ -42,7 +56,6 @@ class _Episodes:
         encoder = self.task.encoder
         self.observation_space = spaces.Box(*encoder.bounds, encoder.observations.shape[1:], np.float32)
         self.action_count = self.task.allowed.shape[1]
-        self.render_mode = render_mode
         self.seed: int | None = None
         self._viewer: Viewer | None = None
 
@@ -54,10 +67,9 @@ class _Episodes:
             first = int(self.simulation.state["episode"].max()) + 1
         self.task.reset(self.seed, first + np.arange(self.simulation.count))
 
-    def step(self, actions: np.ndarray) -> None:
+    def require_reset(self) -> None:
         if self.seed is None:
             raise gymnasium.error.ResetNeeded("Call reset() before step().")
-        self.task.step(actions)
 
     def render(self, robot: int) -> np.ndarray | None:
         if self.render_mode is None:
@@ -77,7 +89,7 @@ class _Episodes:
 class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
     """Drive to the goal. docs/python.md lists the arguments, the observation and the info."""
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 10}  # noqa: RUF012
+    metadata = METADATA
 
     def __init__(
         self, map: MapSource | Sequence[MapSource] | None = None, render_mode: str | None = None, **settings: Any
@@ -94,10 +106,9 @@ class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
         return self._observe()
 
     def step(self, action: np.int64) -> tuple[np.ndarray, float, bool, bool, Info]:
-        if not 0 <= action < self._episodes.action_count or action != int(action):
-            raise UserError(f"expected an action from 0 to {self._episodes.action_count - 1}, not {action}.")
-        self._action[0] = action
-        self._episodes.step(self._action)
+        self._action[0] = check_action(action, self._episodes.action_count)
+        self._episodes.require_reset()
+        self._episodes.task.step(self._action)
         observation, info = self._observe()
         outcome = info["outcome"]
         return observation, self.simulation.rewards.item(), outcome in (GOAL, COLLISION), outcome == TIMEOUT, info
@@ -107,7 +118,9 @@ class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
             self.render()
         task = self._episodes.task
         outcome = task.outcomes.item()
-        info = {"outcome": outcome, "is_success": outcome == GOAL, "action_mask": task.allowed[0].copy()}
+        info: Info = {"outcome": outcome, "is_success": outcome == GOAL, "action_mask": task.allowed[0].copy()}
+        if self.simulation.explores:
+            info["coverage"] = self.simulation.state["coverage"].item()
         return task.observations[0].copy(), info
 
     def render(self) -> Any:
@@ -120,7 +133,7 @@ class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
 class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
     """`num_envs` robots in one simulation. A robot that has finished restarts on its next step."""
 
-    metadata = NavigateEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
@@ -128,6 +141,7 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         map: MapSource | Sequence[MapSource] | None = None,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        threads: int = 1,
         **settings: Any,
     ) -> None:
         if max_episode_steps:
@@ -138,28 +152,44 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self.single_action_space = spaces.Discrete(self._episodes.action_count)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        threads = min(threads, num_envs) if self._episodes.task.divisible else 1
+        bounds = np.linspace(0, num_envs, max(threads, 1) + 1).astype(int).tolist()
+        self._shares = [self.simulation.share(first, stop) for first, stop in pairwise(bounds)]
+        self._pool = ThreadPoolExecutor(max(threads - 1, 1))
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
         self._episodes.reset(seed, self.np_random)
-        return self._observe()
+        return self._episodes.task.observations.copy(), self._info()
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
         actions = np.asarray(actions)
         if actions.dtype.kind not in "iu" or actions.min() < 0:
             raise UserError(f"expected whole numbers from 0 to {self._episodes.action_count - 1} as actions.")
-        self._episodes.step(actions)
-        observations, info = self._observe()
+        self._episodes.require_reset()
+        observations = np.empty_like(self._episodes.task.observations)
+        others = [self._pool.submit(self._step_share, actions, share, observations) for share in self._shares[1:]]
+        self._step_share(actions, self._shares[0], observations)
+        for other in others:
+            other.result()
+        info = self._info()
         truncated = info["outcome"] == TIMEOUT
         return observations, self.simulation.rewards.copy(), (info["outcome"] != RUNNING) & ~truncated, truncated, info
 
-    def _observe(self) -> tuple[np.ndarray, Info]:
+    def _step_share(self, actions: np.ndarray, share: Share, observations: np.ndarray) -> None:
+        task, rows = self._episodes.task, slice(*share[:2])
+        task.step_share(actions, share)
+        observations[rows] = task.observations[rows]
+
+    def _info(self) -> Info:
         if self.render_mode == "human":
             self.render()
         task = self._episodes.task
         outcomes, everyone = task.outcomes.copy(), np.ones(self.num_envs, bool)
         info = {"outcome": outcomes, "is_success": outcomes == GOAL, "action_mask": task.allowed.copy()}
-        return task.observations.copy(), info | {f"_{key}": everyone for key in info}
+        if self.simulation.explores:
+            info["coverage"] = self.simulation.state["coverage"].copy()
+        return info | {f"_{key}": everyone for key in info}
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
@@ -167,4 +197,5 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         return self._episodes.render(0)
 
     def close_extras(self, **kwargs: Any) -> None:
+        self._pool.shutdown()
         self._episodes.close()

@@ -15,7 +15,9 @@ class NeedsScaleError(UserError):
     """A picture or drawing that does not say how large it is. It is `width` units wide."""
 
     def __init__(self, unit: str, width: float) -> None:
-        super().__init__(f"it has no real scale. Give --scale in metres a {unit}: it is {width:g} {unit}s wide, so {20 / width:.3g} makes it 20 m.")
+        super().__init__(
+            f"it has no real scale. Give --scale in metres a {unit}: it is {width:g} {unit}s wide, so {20 / width:.3g} makes it 20 m."
+        )
         self.width = width
 
 
@@ -43,4 +45,6 @@ def import_extra(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise UserError(f"this needs {module}, which is not installed. In QuorumNav's folder, run: pip install \".[{extra}]\"") from None
+        raise UserError(
+            f'this needs {module}, which is not installed. In QuorumNav\'s folder, run: pip install ".[{extra}]"'
+        ) from None

@@ -3,9 +3,12 @@
 import os
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import charset_normalizer
+import filelock
 import platformdirs
 
 from simulator.errors import UserError, blame
@@ -52,8 +55,9 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 def refuse_existing(path: Path, force: bool = False) -> None:
     """Stop before replacing anything that the user has at `path`."""
-    empty = not path.exists() or (not any(path.iterdir()) if path.is_dir() else not path.stat().st_size)
-    if not (empty or force):
+    with blame(path):
+        taken = path.exists() and (path.is_dir() or path.stat().st_size > 0)
+    if taken and not force:
         raise UserError(f"{path} already exists. Choose another name, or pass --force to replace it.")
 
 
@@ -69,4 +73,28 @@ def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
 def check_name(name: str) -> None:
     """Refuse a name that cannot be a file's on every system, or a member's in RULE:A,B,C."""
     if not re.fullmatch(r'[^\\/:*?"<>|,.\x00-\x1f][^\\/:*?"<>|,\x00-\x1f]{0,59}', name) or name.endswith("."):
-        raise UserError('a name needs 1 to 60 characters, no dot at either end, and none of \\ / : * ? " < > | or a comma.')
+        raise UserError(
+            'a name needs 1 to 60 characters, no dot at either end, and none of \\ / : * ? " < > | or a comma.'
+        )
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Have a folder to oneself, making it if need be. The system frees it however the process ends."""
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    with blame(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise UserError("another QuorumNav is working in this folder. Stop it first.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def holds_anything(folder: Path) -> bool:
+    """Hidden files, such as locks, do not count."""
+    with blame(folder):
+        return folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir())

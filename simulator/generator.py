@@ -19,8 +19,12 @@ def _clutter(sketch: Sketch) -> None:
         return
     radius = sketch.between(0.03, 0.1)  # thickets of posts
     thickets = round(sketch.between(0.25, 0.9) * min(sketch.width * sketch.height, 180))
-    posts = sketch.rng.random((thickets, 1, 2)) * (sketch.width, sketch.height) + sketch.rng.normal(0, 0.13, (thickets, 8, 2)).cumsum(axis=1)
-    sketch.circles += [(x, y, radius) for x, y in posts[np.arange(8) < sketch.rng.integers(1, 9, (thickets, 1))].tolist()]
+    posts = sketch.rng.random((thickets, 1, 2)) * (sketch.width, sketch.height) + sketch.rng.normal(
+        0, 0.13, (thickets, 8, 2)
+    ).cumsum(axis=1)
+    sketch.circles += [
+        (x, y, radius) for x, y in posts[np.arange(8) < sketch.rng.integers(1, 9, (thickets, 1))].tolist()
+    ]
 
 
 def _rooms(sketch: Sketch) -> None:

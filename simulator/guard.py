@@ -10,20 +10,15 @@ from simulator.robot import Robot, arc_poses
 NOISE_LIMIT = 3.0  # standard deviations; the lidar's stated precision
 
 
-@lru_cache(maxsize=16)
-def guard_tables(robot: Robot) -> tuple[np.ndarray, np.ndarray]:
-    """How far each action's swept disc reaches along each beam, with a margin.
+def swept_reach(robot: Robot, with_margin: bool = True) -> np.ndarray:
+    """(actions, beams) how far each action's swept disc reaches along each beam; 0 where it sweeps nothing new.
 
     The margin covers the noise and the gap between beams. It grows from nothing over the first
     part of the arc, so that a robot which is already close to a wall may still drive away.
-
-    Returns:
-        reach: (actions, padded beams) metres; 0 where the action sweeps nothing new.
-        spans: (actions, 2) the beams, in whole lanes, outside which `reach` is 0.
     """
     lidar = robot.lidar
-    reach = aligned_zeros(len(robot.actions), padded(lidar.beams))
-    spans = np.zeros((len(robot.actions), 2), np.int64)
+    reach = np.zeros((len(robot.actions), lidar.beams))
+    cos, sin = np.cos(lidar.angles), np.sin(lidar.angles)
     for action, (speed, turn_rate) in enumerate(robot.actions):
         if not speed:
             continue
@@ -31,16 +26,29 @@ def guard_tables(robot: Robot) -> tuple[np.ndarray, np.ndarray]:
         shares = np.linspace(0, 1, int(np.clip(20 * length / robot.radius, 32, 512)))[1:, None]
         x, y, _ = arc_poses(speed, turn_rate, shares * robot.period).transpose(2, 0, 1)
         margin = NOISE_LIMIT * lidar.noise + lidar.spacing * (robot.radius + length) + 0.002
-        radius = robot.radius + margin * np.minimum(shares * max(length / (2 * margin), 1), 1)
-        cos, sin = np.cos(lidar.angles), np.sin(lidar.angles)
+        radius = robot.radius + with_margin * margin * np.minimum(shares * max(length / (2 * margin), 1), 1)
         half_chord_squared = radius**2 - (x * sin - y * cos) ** 2
         exits = np.where(half_chord_squared > 0, x * cos + y * sin + np.sqrt(half_chord_squared.clip(0)), 0).max(axis=0)
-        # Anything nearer than min_range reads as min_range, so that reading must count as a threat.
-        needed = np.where(exits > robot.radius, np.maximum(exits, lidar.min_range + 1e-4), 0)
-        reach[action, : lidar.beams] = np.minimum(needed, lidar.max_range)
-        beams = np.flatnonzero(needed)
-        spans[action] = beams[0] // WIDTH * WIDTH, beams[-1] + 1
-    return reach, spans
+        reach[action] = np.where(exits > robot.radius, exits, 0)
+    return reach
+
+
+@lru_cache(maxsize=16)
+def guard_tables(robot: Robot) -> tuple[np.ndarray, np.ndarray]:
+    """The kernel's tables.
+
+    Returns:
+        reach: (actions, padded beams) the least range that each beam must read.
+        spans: (actions, 2) the beams, in whole lanes, outside which `reach` is 0.
+    """
+    lidar, swept = robot.lidar, swept_reach(robot)
+    reach = aligned_zeros(len(robot.actions), padded(lidar.beams))
+    # Anything nearer than min_range reads as min_range, so that reading must count as a threat.
+    reach[:, : lidar.beams] = np.where(swept > 0, swept.clip(lidar.min_range + 1e-4, lidar.max_range), 0)
+    spans = [
+        (beams[0] // WIDTH * WIDTH, beams[-1] + 1) if len(beams) else (0, 0) for beams in map(np.flatnonzero, swept)
+    ]
+    return reach, np.array(spans, np.int64)
 
 
 def action_gaps(robot: Robot, speed: float, turn_rate: float) -> np.ndarray:

@@ -81,7 +81,13 @@ class Layout:
         return tuple(region._replace(pair=0) for region in own) + missing
 
     def _draw_regions(self) -> tuple[Region, ...]:
-        points = _scatter(self.route_map, self.world.regions, DRAWN_REGIONS, f"a robot of radius {self.radius:g} m", self.world.on_page)
+        points = _scatter(
+            self.route_map,
+            self.world.regions,
+            DRAWN_REGIONS,
+            f"a robot of radius {self.radius:g} m",
+            self.world.on_page,
+        )
         radius = min(max(0.4, 2 * self.radius), np.ptp(points, axis=0).max() / 4)
         return tuple(Region(x, y, radius, goal=i < self._drawn_goals) for i, (x, y) in enumerate(points.tolist()))
 
@@ -93,7 +99,9 @@ class Layout:
     def is_clear(self, x: float, y: float, heading: float = 0.0, length: float = 0.0) -> bool:
         """Whether the disc touches nothing at (x, y), nor for `length` metres straight on from there."""
         left, bottom, _, _ = self.world.bounds
-        contact = sweep.first_contact(self.index, 0, new_stack(), x - left, y - bottom, heading, length, 0.0, self.radius)
+        contact = sweep.first_contact(
+            self.index, 0, new_stack(), x - left, y - bottom, heading, length, 0.0, self.radius
+        )
         return contact == sweep.NEVER
 
     def fault(self, region: Region) -> str | None:
@@ -130,7 +138,9 @@ class Layout:
         unused = set(range(len(regions))) - set(routes.ravel().tolist()) - set(faults)
         for i in sorted(unused, key=lambda i: (not regions[i].goal, i)):
             role, other = ("goal", "start") if regions[i].goal else ("start", "goal")
-            faults[i] = f"the {role} at ({regions[i].x:g}, {regions[i].y:g}) is out of reach of any {other} paired with it"
+            faults[i] = (
+                f"the {role} at ({regions[i].x:g}, {regions[i].y:g}) is out of reach of any {other} paired with it"
+            )
         return routes, faults
 
     def _find_routes(self, paired: bool) -> np.ndarray:
@@ -190,11 +200,15 @@ def _scatter(roadmap: Roadmap, near: tuple[Region, ...], count: int, who: str, o
     sizes = np.bincount(roadmap.parts, minlength=2)
     sizes[0] = 0
     inset = paths.BORDER + 2
-    in_corners = roadmap.parts.reshape(roadmap.rows, -1)[[inset, inset, -inset - 1, -inset - 1], [inset, -inset - 1] * 2]
+    in_corners = roadmap.parts.reshape(roadmap.rows, -1)[
+        [inset, inset, -inset - 1, -inset - 1], [inset, -inset - 1] * 2
+    ]
     if on_page and (in_corners == sizes.argmax()).sum() >= 2 and sizes.sum() > 4 / 3 * sizes.max():
         sizes[sizes.argmax()] = 1  # it is the page around the building
     parts = {roadmap.part_at(region.x, region.y) for region in near[:DRAWN_REGIONS]} - {0}
-    tiles = np.flatnonzero(roadmap.parts == (max(parts, key=lambda part: sizes[part]) if parts else max(sizes.argmax(), 1)))
+    tiles = np.flatnonzero(
+        roadmap.parts == (max(parts, key=lambda part: sizes[part]) if parts else max(sizes.argmax(), 1))
+    )
     if len(tiles) < 4:
         raise UserError(f"there is no room for {who} to move. Check the map's scale.")
     open_tiles = tiles[roadmap.links[tiles] & 0xFF == 0xFF]
@@ -206,7 +220,9 @@ def _scatter(roadmap: Roadmap, near: tuple[Region, ...], count: int, who: str, o
 
 def _apart(regions: tuple[Region, ...], starts: list[int], goals: list[int]) -> np.ndarray:
     """(R, 2) each start with each goal, except where a start region's centre lies in the goal already."""
-    a, b = (np.array([(*regions[i][:3], regions[i].exact) for i in chosen]).reshape(-1, 4) for chosen in (starts, goals))
+    a, b = (
+        np.array([(*regions[i][:3], regions[i].exact) for i in chosen]).reshape(-1, 4) for chosen in (starts, goals)
+    )
     outside = np.hypot(a[:, None, 0] - b[:, 0], a[:, None, 1] - b[:, 1]) > b[:, 2]
     rows, columns = np.nonzero(outside | (a[:, None, 3] > 0))
     return np.column_stack([np.array(starts, np.int32)[rows], np.array(goals, np.int32)[columns]])

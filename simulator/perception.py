@@ -43,7 +43,15 @@ class Movers:
         x, y, heading = arc_poses(speeds, turn_rates, np.minimum(times, robot.period)).transpose(2, 0, 1)
         straight = speeds * (times - robot.period).clip(0)
         futures = np.stack([x + straight * np.cos(heading), y + straight * np.sin(heading), times + 0 * x], axis=2)
-        self._arguments = (np.full(count, -1), robot.period, float(robot.radius), futures, self.tracks, self.risks, self.nearest)
+        self._arguments = (
+            np.full(count, -1),
+            robot.period,
+            float(robot.radius),
+            futures,
+            self.tracks,
+            self.risks,
+            self.nearest,
+        )
 
     @property
     def crowded(self) -> np.ndarray:
@@ -74,7 +82,14 @@ class Chart:
         self.paths = np.zeros((count, guide.LONGEST_PATH, 2), np.int32)
         self.guidance = np.zeros((count, 5), np.float32)
         self._arguments = (
-            *(self.cell, float(np.float32(readings.robot.lidar.max_range)), self.explores, self.sheets, self.cells, self.paths),
+            *(
+                self.cell,
+                float(np.float32(readings.robot.lidar.max_range)),
+                self.explores,
+                self.sheets,
+                self.cells,
+                self.paths,
+            ),
             *(np.zeros(chart.SIDE**2, np.int64), np.empty(guide.HEAP_SIZE, np.int64), self.guidance),
         )
 
@@ -94,7 +109,10 @@ class Chart:
 
     def _centres(self, robot: int, cells: np.ndarray) -> np.ndarray:
         rows, columns = np.divmod(cells, chart.SIDE)
-        return np.asarray((np.column_stack([columns, rows]) + 0.5) * self.cell + (self.sheets[robot]["left"], self.sheets[robot]["bottom"]))
+        return np.asarray(
+            (np.column_stack([columns, rows]) + 0.5) * self.cell
+            + (self.sheets[robot]["left"], self.sheets[robot]["bottom"])
+        )
 
 
 class FrontierChart(Chart):

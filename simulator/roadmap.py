@@ -62,7 +62,9 @@ class Roadmap:
         """The tiles whose spots lie within `distance` of a point, and how far each is."""
         x, y = x - self.corner[0], y - self.corner[1]
         rows, columns = (
-            np.arange(max(int((at - distance) / self.tile_size), 0), min(int((at + distance) / self.tile_size) + 1, count))
+            np.arange(
+                max(int((at - distance) / self.tile_size), 0), min(int((at + distance) / self.tile_size) + 1, count)
+            )
             for at, count in ((y, self.rows), (x, self.columns))
         )
         tiles = (rows[:, None] * self.columns + columns).ravel()

@@ -33,7 +33,11 @@ class Scenario(Settings, frozen=True, kw_only=True):
         """The given maps, or else the scenario's own."""
         radius = load_robot(self.robot).radius
         if maps or self.maps:
-            return tuple(layout for venue in load_venues(maps or self.maps, radius, self.scale or None) for layout in venue.layouts)
+            return tuple(
+                layout
+                for venue in load_venues(maps or self.maps, radius, self.scale or None)
+                for layout in venue.layouts
+            )
         return suite_layouts("mixed", "training", radius, self.generated_maps)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from simulator.guard import NOISE_LIMIT, guard_tables
 from simulator.index import new_stack
 from simulator.kernels import lidar as kernel
-from simulator.kernels.lanes import aligned_zeros, padded
 from simulator.kernels.faults import NOISE_OFFSETS
+from simulator.kernels.lanes import aligned_zeros, padded
 from simulator.kernels.records import LIDAR
 from simulator.layout import Layout
 from simulator.robot import Lidar, Robot
@@ -18,7 +18,9 @@ from simulator.robot import Lidar, Robot
 def describe(robot: Robot, camera_on: bool, ideal: bool = False) -> np.void:
     """The kernel's record of a robot's sensors. Ideal ones have no noise, and beams of no width."""
     lidar, camera = robot.lidar, robot.camera
-    in_cone = np.flatnonzero((np.abs(np.degrees(lidar.angles)) <= camera.field_of_view / 2 + 1e-9) & bool(camera_on and camera.field_of_view))
+    in_cone = np.flatnonzero(
+        (np.abs(np.degrees(lidar.angles)) <= camera.field_of_view / 2 + 1e-9) & bool(camera_on and camera.field_of_view)
+    )
     values = (
         *(lidar.beams, lidar.angles[0], 2 * math.pi / lidar.spacing, lidar.min_range, lidar.max_range),
         *((0.0, 0.0) if ideal else (lidar.noise, guard_tables(robot)[0].max())),
@@ -47,7 +49,12 @@ def normal_table(beams: int) -> np.ndarray:
 def ideal_scans(layout: Layout, robot: Robot, poses: np.ndarray, camera_on: bool = True) -> np.ndarray:
     """(N, beams) noise-free ranges from (N, 3) poses, rightmost first."""
     (left, bottom, _, _), index = layout.world.bounds, layout.index
-    tables = (describe(robot, camera_on, ideal=True), beam_table(robot.lidar), new_stack(), normal_table(robot.lidar.beams))
+    tables = (
+        describe(robot, camera_on, ideal=True),
+        beam_table(robot.lidar),
+        new_stack(),
+        normal_table(robot.lidar.beams),
+    )
     ranges = aligned_zeros(len(poses), padded(robot.lidar.beams))
     for i, (x, y, heading) in enumerate(np.asarray(poses, float)):
         kernel.scan(index, 0, index, 0, x - left, y - bottom, heading, *tables, 0, ranges, i)

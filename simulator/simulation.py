@@ -56,11 +56,27 @@ class Simulation:
 
         self._rules = np.zeros(1, records.RULES)
         self._rules[0] = (
-            *(sensor.describe(robot, rules.camera), robot.radius, robot.period, (rules.max_steps - 1e-6) * robot.period, rules.collision_cost, 0),
+            *(
+                sensor.describe(robot, rules.camera),
+                robot.radius,
+                robot.period,
+                (rules.max_steps - 1e-6) * robot.period,
+                rules.collision_cost,
+                0,
+            ),
             *(rules.routes.endswith("in_order"), rules.new_goal, rules.reward == "progress", restarts, self.explores),
         )
         self._arguments = (
-            *(self._rules, self.state, self.rewards, self.walkers, course.worlds, course.regions, course.routes, course.onward),
+            *(
+                self._rules,
+                self.state,
+                self.rewards,
+                self.walkers,
+                course.worlds,
+                course.regions,
+                course.routes,
+                course.onward,
+            ),
             *(course.haunts, course.blocks, course.spots, course.links, course.fields),
             *(np.array(robot.actions, float), guard.substitutes(robot), *guard.guard_tables(robot)),
             *(sensor.normal_table(robot.lidar.beams), sight_lines, *self.readings.arrays),
@@ -73,7 +89,13 @@ class Simulation:
 
     def share(self, first: int, stop: int) -> Share:
         """Robots `first` to `stop`, with scratch space of their own, so that threads can step shares at once."""
-        return first, stop, sensor.beam_table(self.robot.lidar), new_stack(), aligned_zeros(MAX_WALKERS // WIDTH + 1, tree.ROWS, WIDTH)
+        return (
+            first,
+            stop,
+            sensor.beam_table(self.robot.lidar),
+            new_stack(),
+            aligned_zeros(MAX_WALKERS // WIDTH + 1, tree.ROWS, WIDTH),
+        )
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> Readings:
         """Start the given episode numbers, (N,), or else episodes 0 to N - 1."""
@@ -88,7 +110,9 @@ class Simulation:
         """
         orders = np.ascontiguousarray(actions, np.int64)
         duration = self._period if seconds is None else float(seconds)
-        if orders.shape != (self.count,) or not step.advance(orders, duration, *(share or self._everyone), *self._arguments):
+        if orders.shape != (self.count,) or not step.advance(
+            orders, duration, *(share or self._everyone), *self._arguments
+        ):
             raise UserError(f"expected {self.count} actions from 0 to {len(self.robot.actions) - 1}, not {actions}.")
         self.readings.up_to_date.clear()
         if self.explores:
@@ -108,7 +132,9 @@ class Simulation:
     def place(self, pose: tuple[float, float, float], goal: Region) -> Readings:
         """Start a task of the caller's own on every robot. The course must not pay for progress."""
         self._order_all(step.START)
-        for name, value in zip(("x", "y", "heading", "goal_x", "goal_y", "goal_radius"), (*pose, *goal[:3]), strict=True):
+        for name, value in zip(
+            ("x", "y", "heading", "goal_x", "goal_y", "goal_radius"), (*pose, *goal[:3]), strict=True
+        ):
             self.state[name] = value
         return self._order_all(step.PLACE)
 

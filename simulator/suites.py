@@ -44,4 +44,6 @@ def suite_world(suite: str, part: str, number: int, scale: float = 1.0) -> World
 def suite_layouts(suite: str, part: str, radius: float, count: int | None = None) -> tuple[Layout, ...]:
     """A part's worlds, scaled so that a robot of `radius` finds their doors as tight as the usual robot does."""
     scale = radius / USUAL_RADIUS
-    return tuple(Layout(suite_world(suite, part, i, scale), radius, drawn_goals=4) for i in range(count or SUITE_SIZES[suite]))
+    return tuple(
+        Layout(suite_world(suite, part, i, scale), radius, drawn_goals=4) for i in range(count or SUITE_SIZES[suite])
+    )

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from simulator.encoders import Observation, make_encoder
-from simulator.simulation import Simulation
+from simulator.simulation import Share, Simulation
 
 
 class Task(Protocol):
@@ -41,3 +41,11 @@ class NavigationTask:
 
     def step(self, actions: np.ndarray) -> None:
         self.encoder.encode(self.simulation.step(actions))
+
+    @property
+    def divisible(self) -> bool:
+        """Whether threads may each `step_share`. Exploring and perceiving work on the whole batch."""
+        return not (self.simulation.explores or self.encoder.perceives)
+
+    def step_share(self, actions: np.ndarray, share: Share) -> None:
+        self.encoder.encode(self.simulation.step(actions, share=share), *share[:2])

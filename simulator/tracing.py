@@ -13,7 +13,11 @@ _SPECKLED = "the image is too speckled to be a floor plan. Clean it, or check it
 
 
 def trace(
-    free: np.ndarray, cell: float, origin: tuple[float, float] = (0, 0), turn: np.ndarray | None = None, exact: bool = False
+    free: np.ndarray,
+    cell: float,
+    origin: tuple[float, float] = (0, 0),
+    turn: np.ndarray | None = None,
+    exact: bool = False,
 ) -> tuple[np.ndarray, ...]:
     """Rings around the true cells of (rows, columns) `free`, whose cell [0, 0] has its lower left at `origin`.
 
@@ -31,7 +35,9 @@ def trace(
     stops = stops[: follow_edges(np.ascontiguousarray(grid).view(np.uint8), 0.01 if exact else 0.5, points, stops)]
     if 3 * len(stops) > MAX_OBSTACLES:
         raise UserError(_SPECKLED)
-    rings = shapely.linearrings(points[: stops[-1]], indices=np.repeat(np.arange(len(stops)), np.diff(stops, prepend=0)))
+    rings = shapely.linearrings(
+        points[: stops[-1]], indices=np.repeat(np.arange(len(stops)), np.diff(stops, prepend=0))
+    )
     if not exact:
         rings = shapely.simplify(shapely.remove_repeated_points(rings), TOLERANCE, preserve_topology=True)
     placed = (shapely.get_coordinates(rings) + np.array([columns[0], rows[0]]) - 1) * cell

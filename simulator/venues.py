@@ -35,7 +35,9 @@ def load_venues(sources: Iterable[MapSource], radius: float, scale: float | None
     return venues
 
 
-def load_task_venues(sources: Iterable[MapSource], tasks: Path, radius: float, scale: float | None = None) -> tuple[list[Venue], int]:
+def load_task_venues(
+    sources: Iterable[MapSource], tasks: Path, radius: float, scale: float | None = None
+) -> tuple[list[Venue], int]:
     """Each map with the tasks of a CSV or `.scen` file as its regions, and how many tasks there are."""
     rows = read_scenario(tasks, scale) if tasks.suffix.lower() == ".scen" else read_tasks(tasks)
     return load_venues([with_tasks(world, rows) for world in load_maps(sources, scale)], radius), len(rows)

@@ -18,11 +18,17 @@ class Viewer:
         self._clock = pygame.Clock()
 
     def show(self, simulation: Simulation, robot: int) -> np.ndarray | None:
-        """(height, width, 3) uint8, or None when it went to the window."""
         world = simulation.layout(robot).world
         camera = drawing.Camera.fitting(world.bounds, SIZE)
         surface = drawing.render_world(world, camera)
         drawing.draw_simulation(surface, camera, simulation, robot)
+        return self.present(surface)
+
+    def blank(self) -> pygame.Surface:
+        return pygame.Surface(SIZE, depth=32)
+
+    def present(self, surface: pygame.Surface) -> np.ndarray | None:
+        """(height, width, 3) uint8, or None when it went to the window."""
         if self._window is None:
             return pygame.surfarray.array3d(surface).transpose(1, 0, 2).copy()
         pygame.event.pump()

@@ -36,12 +36,18 @@ def _aim(
             left = math.sqrt((goals[robot, 0] - run * dx) ** 2 + (goals[robot, 1] - run * dy) ** 2)
             if left < reachable:
                 best, reachable = i, left
-        if reachable < me["nearest"] - radius or (not me["side"] and now["goal_distance"] > me["nearest"] + 4 * radius and reachable < me["nearest"] + radius):
+        if reachable < me["nearest"] - radius or (
+            not me["side"] and now["goal_distance"] > me["nearest"] + 4 * radius and reachable < me["nearest"] + radius
+        ):
             me["nearest"], me["side"], me["waited"] = min(reachable, me["nearest"]), 0, 0
         me["waited"] += 1
         if not me["side"] and me["waited"] > patience:  # a local minimum
             me["side"] = 1 if now["goal_bearing"] > 0 else -1
-        angle = now["goal_bearing"] if reachable >= now["goal_distance"] - 1e-6 and abs(now["goal_bearing"]) > angles[-1] else angles[best]
+        angle = (
+            now["goal_bearing"]
+            if reachable >= now["goal_distance"] - 1e-6 and abs(now["goal_bearing"]) > angles[-1]
+            else angles[best]
+        )
         if me["side"]:  # sweep from the wall's side towards the other, to the first opening past an obstacle
             angle, blocked = me["side"] * math.pi / 2, False
             for step in range(len(angles)):

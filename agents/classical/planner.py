@@ -42,7 +42,11 @@ class Planner(Steering, MapHolder):
         return np.asarray(self._paths[np.arange(len(along))[:, None], along])
 
     def _plan(self, robot: int) -> None:
-        layout, goal, (x, y, _) = self.simulation.layout(robot), self.simulation.goal(robot), self.simulation.pose(robot)
+        layout, goal, (x, y, _) = (
+            self.simulation.layout(robot),
+            self.simulation.goal(robot),
+            self.simulation.pose(robot),
+        )
         corners = layout.roomy.shortest_path(x, y, goal)
         if not len(corners):
             corners = layout.shortest_path(x, y, goal)

@@ -34,7 +34,10 @@ def nearby_points(bins: np.ndarray, directions: np.ndarray, within: float, point
         for i in range(first + 1, min(first + 3, len(bins))):
             nearest = i if bins[i] < bins[nearest] else nearest
         if bins[nearest] < within:
-            points[count, 0], points[count, 1] = bins[nearest] * directions[nearest, 0], bins[nearest] * directions[nearest, 1]
+            points[count, 0], points[count, 1] = (
+                bins[nearest] * directions[nearest, 0],
+                bins[nearest] * directions[nearest, 1],
+            )
             count += 1
     return count
 
@@ -57,7 +60,12 @@ def _score(
     for robot in range(len(status)):
         if not status[robot]["active"]:
             continue
-        distance_weight, speed_weight, clearance_weight, horizon = weights[0], weights[1], weights[2], weights[3] * radius
+        distance_weight, speed_weight, clearance_weight, horizon = (
+            weights[0],
+            weights[1],
+            weights[2],
+            weights[3] * radius,
+        )
         count = nearby_points(bins[robot], directions, min(28 * radius, max_range), points)
         x, y = targets[robot, 0, 0], targets[robot, 0, 1]
         for i in range(1, targets.shape[1]):  # the farthest target with a clear run
@@ -105,12 +113,25 @@ class Steering(Driver):
     def start(self, robot: Robot, count: int) -> None:
         speeds, turn_rates = np.array(robot.actions).T
         curvatures = np.divide(turn_rates, speeds, out=np.zeros_like(speeds), where=speeds > 0)
-        self.radius, self.max_range, self._undoing = float(robot.radius), float(robot.lidar.max_range), undoing_turns(robot)
+        self.radius, self.max_range, self._undoing = (
+            float(robot.radius),
+            float(robot.lidar.max_range),
+            undoing_turns(robot),
+        )
         self.points = np.zeros((robot.lidar.beams, 2))
         self._scores = np.zeros((count, len(speeds)), np.float32)
         self._arguments = (
-            *(np.column_stack([speeds / robot.top_speed, curvatures]), arc_poses(speeds, turn_rates, np.array(robot.period))),
-            *(self.radius, self.max_range, np.array([self.weights[name] for name in Steering.SEARCH], float), self.points, self._scores),
+            *(
+                np.column_stack([speeds / robot.top_speed, curvatures]),
+                arc_poses(speeds, turn_rates, np.array(robot.period)),
+            ),
+            *(
+                self.radius,
+                self.max_range,
+                np.array([self.weights[name] for name in Steering.SEARCH], float),
+                self.points,
+                self._scores,
+            ),
         )
 
     @abstractmethod
@@ -119,11 +140,19 @@ class Steering(Driver):
 
     def decide(self, readings: Readings) -> np.ndarray:
         bins, scores = readings.perceive(Bins), self._scores
-        _score(bins.ranges, bins.directions, readings.status, np.ascontiguousarray(self.targets(readings), float), *self._arguments)
+        _score(
+            bins.ranges,
+            bins.directions,
+            readings.status,
+            np.ascontiguousarray(self.targets(readings), float),
+            *self._arguments,
+        )
         dithering = self._undoing[readings.status["last_action"]]
         if "risk" in self.weights:
             movers = readings.perceive(Movers)
-            scores -= self.weights["risk"] * movers.risks[:, 0] ** 2 + self.weights["later_risk"] * movers.risks[:, 1] ** 2
+            scores -= (
+                self.weights["risk"] * movers.risks[:, 0] ** 2 + self.weights["later_risk"] * movers.risks[:, 1] ** 2
+            )
             dithering &= ~movers.crowded[:, None]
         probabilities = np.empty_like(scores)
         softmax(scores - np.float32(1000) * (~readings.safe | dithering), readings.allowed, TEMPERATURE, probabilities)

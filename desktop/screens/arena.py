@@ -1,6 +1,7 @@
 """The Watch screen's map: the moving robot, the transport buttons, and placing and driving by hand."""
 
 import math
+from typing import TYPE_CHECKING
 
 import pygame
 
@@ -15,6 +16,11 @@ from desktop.widgets.votes import draw_arcs
 from experiments.live import LiveDrive
 from simulator import drawing
 from simulator.kernels.rewards import RUNNING
+from simulator.perception import Chart, FrontierChart
+from simulator.world import rotation
+
+if TYPE_CHECKING:
+    from desktop.app import App
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
 HINT = "Try this first: press R to change how the agents vote, click the map to move the goal, or press 2 to train your own."
@@ -24,9 +30,9 @@ _PAD = {"←": (0.0, 1.0), "↑": (1.0, 0.0), "→": (0.0, -1.0)}
 
 
 class Arena:
-    def __init__(self) -> None:
-        self.stage = Stage()
-        self.paused = self.following = False
+    def __init__(self, app: "App") -> None:
+        self.app, self.stage = app, Stage()
+        self.paused = self.following = self.charting = False
         self.speed = SPEEDS.index(2)
         self._press: tuple[float, float] | None = None  # where on the map the button went down
         self._carrying = False
@@ -41,7 +47,7 @@ class Arena:
             if self.following:
                 self.stage.look_at(*drive.simulation.pose()[:2], zoom=max(px(22), 1))
 
-    def draw(self, ui: Ui, box: Box, seconds: float, hint: bool) -> None:
+    def draw(self, ui: Ui, box: Box, seconds: float) -> None:
         drive, stage = self.drive, self.stage
         self._draw_transport(ui, box.cut_bottom(ROW))
         self._draw_status(ui, box.cut_top(26, 2))
@@ -51,50 +57,86 @@ class Arena:
             stage.keep_in_view(*drive.simulation.pose()[:2])
         surface = stage.show(ui, box, drive.layout.world)
         camera = stage.camera
+        drawing.draw_simulation(surface, camera, drive.simulation)
+        if self.charting or drive.simulation.explores:
+            self._draw_chart(surface)
         drawing.draw_line(surface, camera, [*drive.trail, drive.simulation.pose()[:2]], COLOURS.trail, camera.pen)
         if drive.outcome == RUNNING and not drive.manual:
             draw_arcs(surface, camera, drive.robot, drive.decided_at, drive.choices.tolist(), drive.action)
-        drawing.draw_simulation(surface, camera, drive.simulation)
+        drawing.draw_robot(surface, camera, drive.simulation.pose(), drive.robot.radius)
         if drive.outcome != RUNNING:
-            ui.bubble(*ENDINGS[drive.outcome], LARGE, midtop=(box.centerx, box.y + px(8)))
-        elif hint and drive.episode < 2:
-            ui.bubble(HINT, size=13, width=800, midtop=(box.centerx, box.y))
+            words, colour = ENDINGS[drive.outcome]
+            ui.bubble(
+                "All covered" if drive.simulation.explores and words == "Goal" else words,
+                colour,
+                LARGE,
+                midtop=(box.centerx, box.y + px(8)),
+            )
+        elif drive.episode < 2 and not (self.app.preferences.greeted or self.app.request.screenshot):
+            ui.bubble(HINT, size=13, width=840, midtop=(box.centerx, box.y))
         self.following &= not stage.navigate(ui)
         self._place_by_hand(ui, surface)
 
+    def _draw_chart(self, surface: pygame.Surface) -> None:
+        """The map that the robot has drawn, and its plan, laid so that they agree with the truth where the robot is."""
+        simulation, camera = self.drive.simulation, self.stage.camera
+        chart = simulation.readings.percepts.get(FrontierChart if simulation.explores else Chart)
+        status, pose = simulation.readings.status[0], simulation.pose()
+        if chart and chart.sheets["serial"][0] == status["serial"]:
+            turn = rotation(pose[2] - status["heading"])
+            returns, plan = (
+                (points - (status["x"], status["y"])) @ turn + pose[:2] for points in (chart.returns(0), chart.plan(0))
+            )
+            drawing.draw_dots(surface, camera.to_pixels(returns), COLOURS.members[0], camera.pen + 1)
+            drawing.draw_line(surface, camera, plan, COLOURS.good)
+
     def _draw_transport(self, ui: Ui, row: Box) -> None:
         drive = self.drive
-        self.paused ^= button(ui, row.cut_left(108), "Play" if self.paused else "Pause", "Space", lit=self.paused)
-        if button(ui, row.cut_left(72), "Step", ".", "Move on by one decision."):
+        self.paused ^= button(ui, row.cut_left(102, 4), "Play" if self.paused else "Pause", "Space", lit=self.paused)
+        if button(ui, row.cut_left(64, 4), "Step", ".", "Move on by one decision."):
             self.paused = True
             drive.step()
-        if button(ui, row.cut_left(76, 14), "New", "N", "Start another episode."):
+        if button(ui, row.cut_left(66, 4), "New", "N", "Start another episode."):
             drive.next_episode()
-        self.speed -= button(ui, row.cut_left(84, 0), "Slower", "[", enabled=self.speed > 0)
-        ui.text(row.cut_left(48, 0), f"{SPEEDS[self.speed]:g}×", align="centre")
-        self.speed += button(ui, row.cut_left(84, 14), "Faster", "]", enabled=self.speed < len(SPEEDS) - 1)
-        self.following = toggle(ui, row.cut_left(116), "Follow", self.following, "F", "Keep the robot in view.")
+        if button(ui, row.cut_left(80, 10), "Replay", "Y", "Go through this episode so far, and save it as a GIF."):
+            self.app.replay.show(drive.replay.frozen())
+        self.speed -= button(ui, row.cut_left(78, 0), "Slower", "[", enabled=self.speed > 0)
+        ui.text(row.cut_left(44, 0), f"{SPEEDS[self.speed]:g}×", align="centre")
+        self.speed += button(ui, row.cut_left(74, 10), "Faster", "]", enabled=self.speed < len(SPEEDS) - 1)
+        self.following = toggle(ui, row.cut_left(108, 4), "Follow", self.following, "F", "Keep the robot in view.")
+        tip = "Show the map that the robot has drawn for itself, and its plan. Not every driver keeps one."
+        self.charting = toggle(ui, row.cut_left(112), "Its map", self.charting, "H", tip)
 
         command = ui.inputs.steering() if ui.listening and not ui.focus else (0.0, 0.0)
         ui.shortcuts["Arrows"] = "Drive the robot yourself (or WASD)"
         for arrow, held in reversed(_PAD.items()):
-            cell = row.cut_right(30, 3)
+            cell = row.cut_right(28, 2)
             button(ui, cell, arrow, tip="Hold to drive, or use the arrow keys or WASD.")
             command = held if 1 in ui.inputs.buttons and ui.hovering(cell) and self._press is None else command
-        ui.text(row.cut_right(44), "Drive", COLOURS.muted, 13, align="right")
         drive.pilot.throttle, drive.pilot.steering = command
         self.paused &= not drive.pilot.engaged
 
     def _draw_status(self, ui: Ui, row: Box) -> None:
         drive, state = self.drive, self.drive.simulation.state[0]
         members = drive.ensemble.members
-        if drive.manual and button(ui, row.cut_right(140), "Hand back", "Enter", "Let the driver take over again.", lit=True):
+        if drive.manual and button(
+            ui, row.cut_right(140), "Hand back", "Enter", "Let the driver take over again.", lit=True
+        ):
             drive.set_mode(drive.ensemble.rule, drive.solo)
         who = f"{len(members)} members, by {drive.ensemble.rule}" if len(members) > 1 else members[0].name
         who = "You" if drive.manual else who if drive.solo is None else f"{members[drive.solo].name} alone"
-        ui.text(row, "Click: move the goal (P) · Drag: place the robot (Shift+P)", COLOURS.muted, 12, align="right")
-        row.cut_right(340)
-        ui.text(row.inset(4, 0), f"Driving: {who} · {state['seconds']:.0f} s · {state['driven']:.1f} m", size=BODY)
+        words = f"Driving: {who} · {state['seconds']:.0f} s · {state['driven']:.1f} m"
+        if drive.simulation.explores:
+            words += f" · {state['coverage']:.0%} covered · {state['artifacts_found']} of {drive.simulation.artifacts.shape[1]} artifacts"
+        elif not drive.manual:
+            ui.text(
+                row.cut_right(430),
+                "Click: goal (P) · Drag: robot (Shift+P) · Arrows or WASD: take over",
+                COLOURS.muted,
+                12,
+                align="right",
+            )
+        ui.text(row.inset(4, 0), words, size=BODY)
 
     def _place_by_hand(self, ui: Ui, surface: pygame.Surface) -> None:
         """A click moves the goal. A drag from the robot carries it; any other puts it down and aims it."""

@@ -47,10 +47,16 @@ class Canvas:
         here = self._snapped(stage.pointer(ui))
         if ui.clicked(stage.box):
             self._press = here
-            self.selected = editing.shape_at(world, *stage.pointer(ui), px(6) / stage.camera.zoom) if self.tool == "Select" else None
+            self.selected = (
+                editing.shape_at(world, *stage.pointer(ui), px(6) / stage.camera.zoom)
+                if self.tool == "Select"
+                else None
+            )
         if self.selected:
             shift = np.subtract(here, self._press or here)
-            drawing.draw_line(surface, stage.camera, editing.outline_of(world, self.selected) + shift, COLOURS.warning, 2)
+            drawing.draw_line(
+                surface, stage.camera, editing.outline_of(world, self.selected) + shift, COLOURS.warning, 2
+            )
         elif self._press:
             self._draw_preview(surface, self._press, here)
         if ui.hovering(stage.box):
@@ -67,12 +73,20 @@ class Canvas:
     def _finish(self, world: World, start: Point, end: Point) -> World | None:
         length = math.dist(start, end)
         if self.tool == "Select":
-            return editing.moved(world, self.selected, end[0] - start[0], end[1] - start[1]) if self.selected and length else None
+            return (
+                editing.moved(world, self.selected, end[0] - start[0], end[1] - start[1])
+                if self.selected and length
+                else None
+            )
         if self.tool == "Wall":
             return editing.added(world, "walls", (*start, *end)) if length else None
         if self.tool in ("Box", "Low box"):
             has_area = start[0] != end[0] and start[1] != end[1]
-            return editing.added(world, "rings" if self.tool == "Box" else "low", solid(corners(*start, *end))) if has_area else None
+            return (
+                editing.added(world, "rings" if self.tool == "Box" else "low", solid(corners(*start, *end)))
+                if has_area
+                else None
+            )
         if self.tool == "Circle":
             return editing.added(world, "circles", (*start, length or 0.1))
         return editing.added(world, "regions", Region(*start, length or 0.5, self.tool != "Goal", self.tool != "Start"))
@@ -80,7 +94,13 @@ class Canvas:
     def _draw_preview(self, surface: pygame.Surface, start: Point, end: Point) -> None:
         camera = self.stage.camera
         if self.tool in ("Wall", "Box", "Low box"):
-            drawing.draw_line(surface, camera, [start, end] if self.tool == "Wall" else [*corners(*start, *end), start], COLOURS.warning, 2)
+            drawing.draw_line(
+                surface,
+                camera,
+                [start, end] if self.tool == "Wall" else [*corners(*start, *end), start],
+                COLOURS.warning,
+                2,
+            )
         elif self.tool != "Select":
             drawing.draw_disc(surface, camera, start, math.dist(start, end), COLOURS.warning, 2)
 

@@ -68,7 +68,10 @@ class EditorScreen(Screen):
                 canvas.tool, canvas.selected = tool, None
         left, right = side.cut_top(ROW).grid(2)
         canvas.snapping = toggle(ui, left, "Snap", canvas.snapping, "N", f"Snap to a grid of {SNAP} m.")
-        if button(ui, right, "Delete", "Del", "Delete the selected shape.", enabled=bool(canvas.selected)) and canvas.selected:
+        if (
+            button(ui, right, "Delete", "Del", "Delete the selected shape.", enabled=bool(canvas.selected))
+            and canvas.selected
+        ):
             history.apply(editing.removed(history.world, canvas.selected))
             canvas.selected = None
         ui.shortcuts["Arrows"] = "Nudge the selected shape"
@@ -86,10 +89,15 @@ class EditorScreen(Screen):
         ui.heading(side, "Begin with")
         left, right = side.cut_top(ROW).grid(2)
         if button(ui, left, "Empty", "Ctrl+N", "An empty room of any size."):
-            self.app.dialog = Prompt("An empty room", "Its width and height, in metres.", "Size", "12 x 8", "Create", self._begin_empty)
+            self.app.dialog = Prompt(
+                "An empty room", "Its width and height, in metres.", "Size", "12 x 8", "Create", self._begin_empty
+            )
         if button(ui, right, "Watched", "Ctrl+E", "The map on the Watch screen."):
             self._begin(lambda: self.app.watch.drive.layout.world)
-        self.family = menu(ui, side.cut_top(ROW), "Family", self.family, list(FAMILIES), "F", "The kind of map to generate.") or self.family
+        self.family = (
+            menu(ui, side.cut_top(ROW), "Family", self.family, list(FAMILIES), "F", "The kind of map to generate.")
+            or self.family
+        )
         left, right = side.cut_top(ROW, 12).grid(2)
         self.seed = text_field(ui, left, "Seed", self.seed, "K", "Another seed gives another map.")
         if button(ui, right, "Generate", "A"):
@@ -160,10 +168,14 @@ class EditorScreen(Screen):
                 routes, faults = layout.survey(paired=True)
             except UserError as error:
                 return {}, str(error).capitalize()
-            marked = {layout.regions[i]: f"{fault.capitalize()}." for i, fault in faults.items() if i < len(world.regions)}
+            marked = {
+                layout.regions[i]: f"{fault.capitalize()}." for i, fault in faults.items() if i < len(world.regions)
+            }
             if marked:
                 return marked, "\n".join(list(marked.values())[:3])
-            return {}, f"{len(routes)} routes can be driven." + " Starts and goals will be drawn for it." * (not world.regions)
+            return {}, f"{len(routes)} routes can be driven." + " Starts and goals will be drawn for it." * (
+                not world.regions
+            )
 
         def show(found: tuple[dict[Region, str], str]) -> None:
             self.faults, self.verdict = found

@@ -1,11 +1,13 @@
 """Train: start runs, watch their curves, and manage the agents that they leave."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 
-from agents.run import Run, Snapshot
-from agents.settings import Plan
+from agents.agent import AgentDriver
+from agents.run import Run, Snapshot, plan_from
+from agents.settings import Plan, make_plan
 from assets import COLOURS
 from desktop.dialogs import Confirm, Prompt
 from desktop.screens.screen import SIDE, Screen
@@ -16,9 +18,12 @@ from desktop.widgets.chart import Series, chart
 from desktop.widgets.controls import ROW, button, figure, progress_bar, scroll
 from desktop.widgets.mosaic import Mosaic
 from desktop.widgets.ui import Ui
+from simulator.files import unused_path, user_folder, write_atomically
+from simulator.formats import native
 
 if TYPE_CHECKING:
     from desktop.app import App
+    from desktop.screens.watch import WatchScreen
 
 CURVES = (
     ("success", "Success", "Episodes that reach the goal. Dots: validation.", COLOURS.good),
@@ -43,11 +48,35 @@ class TrainScreen(Screen):
 
     @property
     def moving(self) -> bool:
-        return self.mosaic.playing or any(run.snapshot.state in ("starting", "training") for run in self.app.library.runs.values())
+        return self.mosaic.playing or any(
+            run.snapshot.state in ("starting", "training") for run in self.app.library.runs.values()
+        )
 
     def start(self, plan: Plan, stem: str) -> None:
         self._select(self.app.library.start(plan, stem))
         self.app.screen = self
+
+    def start_here(self, watch: "WatchScreen") -> None:
+        """Train on the watched map with its robot: onwards from the agent that is driving alone, or else from scratch."""
+        drive, source, library = watch.drive, watch.choices.map, self.app.library
+        if not isinstance(source, str):  # a run must be able to open its map again
+            path = unused_path(user_folder() / "maps", "trained-on", ".toml")
+            write_atomically(path, native.to_text(source))
+            source = str(path)
+        members = drive.ensemble.members
+        alone = members[drive.solo or 0] if len(members) == 1 or drive.solo is not None else None
+        rules = {"walkers": watch.choices.walkers, "faults": watch.choices.faults}
+        changes: dict[str, Any] = {
+            "maps": [source],
+            "scale": library.scale_of(source),
+            "robot": msgspec.to_builtins(drive.robot),
+            "rules": rules,
+        }
+        if isinstance(alone, AgentDriver):
+            plan = plan_from(library.source_of(alone.name), **changes)
+        else:
+            plan = make_plan("ppo", "explore" if drive.simulation.explores else "hard", **changes)
+        self.start(plan, f"my-{plan.algorithm}")
 
     def _select(self, name: str) -> None:
         self.selected, self.mosaic = name, Mosaic()
@@ -64,7 +93,9 @@ class TrainScreen(Screen):
         else:
             middle = ui.panel(box).middle(560, 70)
             ui.text(middle.cut_top(30), "Press Start training", size=LARGE, bold=True, align="centre")
-            ui.text(middle, "A new agent goes from crashing to competent in a few seconds.", COLOURS.muted, align="centre")
+            ui.text(
+                middle, "A new agent goes from crashing to competent in a few seconds.", COLOURS.muted, align="centre"
+            )
 
     def _draw_list(self, ui: Ui, side: Box) -> None:
         runs = self.app.library.runs
@@ -133,7 +164,9 @@ class TrainScreen(Screen):
         working, ready = app.library.is_working(run), now.agent is not None
         pause, stop, save, watch, join, rename, delete = row.grid(7)
         going = working and now.state != "paused"
-        if button(ui, pause, "Pause" if going else "Resume", "Space", enabled=working or now.state in ("stopped", "failed")):
+        if button(
+            ui, pause, "Pause" if going else "Resume", "Space", enabled=working or now.state in ("stopped", "failed")
+        ):
             run.pause(going) if working else app.library.resume(name)
         if button(ui, stop, "Stop", "X", "Stop and save. It can be resumed later.", enabled=working):
             run.stop()
@@ -147,7 +180,9 @@ class TrainScreen(Screen):
             app.watch.toggle_member(name)
             app.screen = app.watch
         if button(ui, rename, "Rename", "F2", enabled=not working):
-            app.dialog = Prompt("Rename", "Its folder is renamed too.", "Name", name, "Rename", lambda new: self._rename(name, new))
+            app.dialog = Prompt(
+                "Rename", "Its folder is renamed too.", "Name", name, "Rename", lambda new: self._rename(name, new)
+            )
         if button(ui, delete, "Delete", "Del", enabled=not working):
             words = f"Delete {name}, with its weights and curves? This cannot be undone."
             app.dialog = Confirm("Delete", words, "Delete it", lambda: app.library.delete(name))

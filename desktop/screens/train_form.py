@@ -25,7 +25,7 @@ SCRATCH, PRESET_ROBOT = "scratch", "the preset's"
 
 class TrainForm:
     def __init__(self, library: Library) -> None:
-        self.library = library
+        self.library, self._bundled = library, list(bundled_agents())
         self.preset, self.robot, self.start_from, self.seed = "default", PRESET_ROBOT, SCRATCH, "0"
         self.maps: list[str] = []
         self._choose("ppo")
@@ -43,17 +43,34 @@ class TrainForm:
         if algorithm := algorithm or (following(ALGORITHMS, self.algorithm) if ui.key("A", "Next algorithm") else None):
             self._choose(algorithm)
         tip = "Generated maps make an agent that drives anywhere. Tick maps of your own to specialise it."
-        if name := menu(ui, side.cut_top(ROW), "Maps", ", ".join(self.maps) or "generated", lambda: list(library.maps()), "M", tip, self.maps):
+        if name := menu(
+            ui,
+            side.cut_top(ROW),
+            "Maps",
+            ", ".join(self.maps) or "generated",
+            lambda: list(library.maps()),
+            "M",
+            tip,
+            self.maps,
+        ):
             self.maps = toggled(self.maps, name)
-        tip = "default makes the best navigator quickly; thesis is Orellana's experiment."
+        tip = "default learns quickest; hard is for buildings and crowds; explore has no goal; thesis is Orellana's experiment."
         if preset := menu(ui, side.cut_top(ROW), "Preset", self.preset, list(PRESETS), "P", tip):
             self.preset = preset
             self._choose(self.algorithm)
         robots = [PRESET_ROBOT, *library.robots()]
-        self.robot = menu(ui, side.cut_top(ROW), "Robot", self.robot, robots, "B", "Its size, actions and lidar.") or self.robot
+        self.robot = (
+            menu(ui, side.cut_top(ROW), "Robot", self.robot, robots, "B", "Its size, actions and lidar.") or self.robot
+        )
         tip = "Begin with random weights, or with those of an agent."
-        starts = lambda: [SCRATCH, *bundled_agents(), *(name for name, run in library.runs.items() if run.snapshot.agent)]  # noqa: E731
-        self.start_from = menu(ui, side.cut_top(ROW), "Start from", self.start_from, starts, "F", tip) or self.start_from
+        starts = lambda: [
+            SCRATCH,
+            *bundled_agents(),
+            *(name for name, run in library.runs.items() if run.snapshot.agent),
+        ]
+        self.start_from = (
+            menu(ui, side.cut_top(ROW), "Start from", self.start_from, starts, "F", tip) or self.start_from
+        )
         left, right = side.cut_top(ROW).grid(2)
         self.seconds = text_field(ui, left, "Seconds", self.seconds, "T", "How long to train.")
         self.seed = text_field(ui, right, "Seed", self.seed, "K", "Another seed makes another agent.")
@@ -66,12 +83,20 @@ class TrainForm:
             raise UserError("Seconds must be above 0.")
         learner = {
             "learning_rate": typed_number("Rate", self.rate),
-            "hidden": [int(typed_number("Layers", width, whole=True)) for width in self.hidden.replace(",", " ").split()],
+            "hidden": [
+                int(typed_number("Layers", width, whole=True)) for width in self.hidden.replace(",", " ").split()
+            ],
         }
         known = self.library.maps()
+        maps = [known[name] for name in self.maps if name in known]
+        if len(scales := set(filter(None, map(self.library.scale_of, maps)))) > 1 or (scales and len(maps) > 1):
+            raise UserError(
+                "a picture's scale applies to the whole run. Train on it alone, or save it from the Editor first."
+            )
         changes = {
             "preset": self.preset,
-            "maps": [known[name] for name in self.maps if name in known] or None,
+            "maps": maps or None,
+            "scale": min(scales, default=None),
             "robot": self.library.robots().get(self.robot),
             "seconds": seconds,
             "seed": int(typed_number("Seed", self.seed, whole=True)),
@@ -79,4 +104,5 @@ class TrainForm:
         }
         if self.start_from == SCRATCH:
             return make_plan(self.algorithm, **changes)  # type: ignore[arg-type]
+        del changes["preset"]
         return plan_from(self.library.source_of(self.start_from), self.algorithm, **changes)

@@ -15,7 +15,15 @@ LONGEST_TEXT = 1000
 
 
 def button(
-    ui: Ui, box: Box, label: str, key: str = "", tip: str = "", *, lit: bool = False, enabled: bool = True, size: int = 13
+    ui: Ui,
+    box: Box,
+    label: str,
+    key: str = "",
+    tip: str = "",
+    *,
+    lit: bool = False,
+    enabled: bool = True,
+    size: int = 13,
 ) -> bool:
     """`lit` marks the main action, or the one of a group that is chosen."""
     lit, hover = lit and enabled, enabled and ui.hovering(box)
@@ -34,7 +42,9 @@ def toggle(ui: Ui, box: Box, label: str, value: bool, key: str = "", tip: str = 
     inside = box.inset(7, 0)
     track = inside.cut_left(26).middle(26, 14)
     ui.fill(track, COLOURS.accent if value else COLOURS.faint, 7)
-    pygame.draw.aacircle(ui.surface, COLOURS.background, (track.right - px(7) if value else track.x + px(7), track.centery), px(5))
+    pygame.draw.aacircle(
+        ui.surface, COLOURS.background, (track.right - px(7) if value else track.x + px(7), track.centery), px(5)
+    )
     ui.key_cap(inside, key)
     ui.text(inside, label, size=13)
     return value
@@ -140,5 +150,7 @@ def scroll(ui: Ui, box: Box, name: str, count: int, height: float, reveal: int |
     width = box.w
     if count > fit:
         width -= px(8)
-        ui.fill(Box(box.right - px(4), box.y + box.h * first / count, px(4), max(box.h * fit / count, 4)), COLOURS.faint, 2)
+        ui.fill(
+            Box(box.right - px(4), box.y + box.h * first / count, px(4), max(box.h * fit / count, 4)), COLOURS.faint, 2
+        )
     return [(first + i, Box(box.x, box.y + i * px(height), width, px(height))) for i in range(min(fit, count))]

@@ -86,6 +86,11 @@ class Inputs:
         """Throttle (0 to 1) and steering (1 is left), from the arrows, WASD or a gamepad."""
         up, down, left, right = (
             float(bool(self.held & keys))
-            for keys in ({pygame.K_UP, pygame.K_w}, {pygame.K_DOWN, pygame.K_s}, {pygame.K_LEFT, pygame.K_a}, {pygame.K_RIGHT, pygame.K_d})
+            for keys in (
+                {pygame.K_UP, pygame.K_w},
+                {pygame.K_DOWN, pygame.K_s},
+                {pygame.K_LEFT, pygame.K_a},
+                {pygame.K_RIGHT, pygame.K_d},
+            )
         )
         return max(up - down, -self._axes[1], 0.0), left - right or -self._axes[0]

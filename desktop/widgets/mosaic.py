@@ -12,7 +12,11 @@ from desktop.widgets.ui import Ui
 from simulator import drawing
 from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
 
-ENDINGS = {GOAL: ("Goal", COLOURS.good), COLLISION: ("Collision", COLOURS.bad), TIMEOUT: ("Out of time", COLOURS.warning)}
+ENDINGS = {
+    GOAL: ("Goal", COLOURS.good),
+    COLLISION: ("Collision", COLOURS.bad),
+    TIMEOUT: ("Out of time", COLOURS.warning),
+}
 PLAY, HOLD = 1.0, 0.4  # s; training drives an episode in a blink, so each is played back at this pace
 
 
@@ -40,9 +44,16 @@ class Mosaic:
             ui.fill(cell, COLOURS.solid, 0)
             tile = self._tiles.get(i)
             stale = tile is None or tile.age > PLAY + HOLD or tile.camera.size != cell.size
-            if stale and not painted and i < len(episodes) and (not tile or tile.episode is not episodes[i] or tile.camera.size != cell.size):
+            if (
+                stale
+                and not painted
+                and i < len(episodes)
+                and (not tile or tile.episode is not episodes[i] or tile.camera.size != cell.size)
+            ):
                 camera = drawing.Camera.fitting(episodes[i].world.bounds, cell.size)
-                tile = self._tiles[i] = _Tile(episodes[i], camera, drawing.render_world(episodes[i].world, camera), 0.0 if tile else -0.1 * i)
+                tile = self._tiles[i] = _Tile(
+                    episodes[i], camera, drawing.render_world(episodes[i].world, camera), 0.0 if tile else -0.1 * i
+                )
                 painted = True
             if tile and tile.camera.size == cell.size and ui.surface.get_rect().contains(cell):
                 tile.age += seconds

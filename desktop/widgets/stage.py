@@ -28,6 +28,10 @@ class Stage:
     def fit(self) -> None:
         self._moved = False
 
+    @property
+    def fitted(self) -> bool:
+        return not self._moved
+
     def look_at(self, x: float, y: float, zoom: float | None = None) -> None:
         self.camera, self._moved = replace(self.camera, x=x, y=y, zoom=zoom or self.camera.zoom), True
 
@@ -37,21 +41,22 @@ class Stage:
         across, down = (0.2 * side / camera.zoom for side in camera.size)
         self.look_at(min(max(camera.x, x - across), x + across), min(max(camera.y, y - down), y + down))
 
-    def show(self, ui: Ui, box: Box, world: World, visible: bool = True) -> pygame.Surface:
+    def show(self, ui: Ui, box: Box, world: World) -> pygame.Surface:
         """Draw the world. Returns the surface on which to draw the rest, through `camera`."""
         self.box = Box(box.clip(ui.surface.get_rect()))
         size = (max(self.box.w, 1), max(self.box.h, 1))
         self.camera = replace(self.camera, size=size) if self._moved else Camera.fitting(world.bounds, size)
         surface = ui.surface.subsurface(self.box)
-        if visible:
-            if self._painted is None or self._painted[:2] != (world, self.camera):
-                self._painted = (world, self.camera, render_world(world, self.camera))
-            surface.blit(self._painted[2])
+        if self._painted is None or self._painted[:2] != (world, self.camera):
+            self._painted = (world, self.camera, render_world(world, self.camera))
+        surface.blit(self._painted[2])
         return surface
 
     def pointer(self, ui: Ui) -> tuple[float, float]:
         """The place under the pointer, in metres; the middle of the view if the pointer is elsewhere."""
-        x, y = ui.inputs.pointer if ui.hovering(self.box) or ui.inputs.buttons or ui.inputs.released else self.box.center
+        x, y = (
+            ui.inputs.pointer if ui.hovering(self.box) or ui.inputs.buttons or ui.inputs.released else self.box.center
+        )
         return self.camera.to_metres((x - self.box.x, y - self.box.y))
 
     def navigate(self, ui: Ui) -> bool:
@@ -67,8 +72,15 @@ class Stage:
         if inputs.wheel and ui.hovering(self.box):
             notches, about = max(min(inputs.wheel, 10), -10), inputs.pointer
         if notches:
-            self.camera, self._moved = self.camera.zoomed(1.2**notches, (about[0] - self.box.x, about[1] - self.box.y)), True
-        self._panning = ui.clicked(self.box, 3) or ui.clicked(self.box, 2) or (self._panning and bool(inputs.buttons or inputs.released))
+            self.camera, self._moved = (
+                self.camera.zoomed(1.2**notches, (about[0] - self.box.x, about[1] - self.box.y)),
+                True,
+            )
+        self._panning = (
+            ui.clicked(self.box, 3)
+            or ui.clicked(self.box, 2)
+            or (self._panning and bool(inputs.buttons or inputs.released))
+        )
         dx, dy = inputs.motion if self._panning else (0, 0)
         ui.shortcuts["Shift+arrows"] = "Pan, as a right-drag does"
         for key, (across, down) in _PAN_KEYS.items():

@@ -84,7 +84,13 @@ class Ui:
         return box.inset(padding)
 
     def text(
-        self, box: pygame.Rect, text: str, colour: str = COLOURS.text, size: int = BODY, bold: bool = False, align: Align = "left"
+        self,
+        box: pygame.Rect,
+        text: str,
+        colour: str = COLOURS.text,
+        size: int = BODY,
+        bold: bool = False,
+        align: Align = "left",
     ) -> pygame.Rect:
         """One line, centred from top to bottom. Returns where it went."""
         image = theme.render(text, theme.font(size, bold), colour, box.w, False)
@@ -115,10 +121,16 @@ class Ui:
             self.text(cap, key, colour, 10, True, "centre")
             box.w = max(box.w - cap.w - px(4), 0)
 
-    def bubble(self, text: str, colour: str = COLOURS.text, size: int = SMALL, width: float = 320, **anchor: Any) -> Box:
+    def bubble(
+        self, text: str, colour: str = COLOURS.text, size: int = SMALL, width: float = 320, **anchor: Any
+    ) -> Box:
         """Text in a frame of its own size, placed as by `Surface.get_rect` and kept in the window."""
         image = theme.render(text, theme.font(size), colour, px(width), True)
-        frame = Box(pygame.Surface((image.get_bounding_rect().right + px(20), image.height + px(14)), depth=8).get_rect(**anchor))
+        frame = Box(
+            pygame.Surface((image.get_bounding_rect().right + px(20), image.height + px(14)), depth=8).get_rect(
+                **anchor
+            )
+        )
         frame.clamp_ip(self.surface.get_rect())
         self.fill(frame, COLOURS.control)
         self.fill(frame, COLOURS.faint if colour == COLOURS.text else colour, width=1)
@@ -135,4 +147,6 @@ class Ui:
         if self._tip and time.monotonic() > self._tip_since + TIP_DELAY:
             x, y = self.inputs.pointer
             below = y < self.surface.height - px(110)
-            self.bubble(self._tip, **({"topleft": (x + px(8), y + px(22))} if below else {"bottomleft": (x, y - px(16))}))  # type: ignore[arg-type]
+            self.bubble(
+                self._tip, **({"topleft": (x + px(8), y + px(22))} if below else {"bottomleft": (x, y - px(16))})
+            )  # type: ignore[arg-type]

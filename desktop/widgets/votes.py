@@ -28,7 +28,9 @@ def _action_path(robot: Robot, action: int, periods: float) -> np.ndarray:
     return robot.radius * (0.3 + 0.6 * periods) * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def draw_arcs(surface: pygame.Surface, camera: Camera, robot: Robot, pose: Pose, choices: Sequence[int], winner: int) -> None:
+def draw_arcs(
+    surface: pygame.Surface, camera: Camera, robot: Robot, pose: Pose, choices: Sequence[int], winner: int
+) -> None:
     """Each member's choice in its own colour. Members that agree nest; the winner lies on a white band."""
     if winner >= 0 and robot.actions[winner][0]:
         path = _action_path(robot, winner, _LOOK_AHEAD) @ rotation(pose[2]) + pose[:2]
@@ -48,7 +50,10 @@ def ballot_panel(
 ) -> int | None:  # fmt: skip
     """A row of bars for each member's (M, actions) probabilities. Returns the member just clicked."""
     header, count = box.cut_top(24, 2), len(robot.actions)
-    ui.tip(header, "The robot's actions, from left to right. The lit one is being driven; the guard forbids the crossed ones.")
+    ui.tip(
+        header,
+        "The robot's actions, from left to right. The lit one is being driven; the guard forbids the crossed ones.",
+    )
     rows = scroll(ui, box, "ballots", len(names), min(max(box.h / px(1000) * 1000 / len(names), 22), 36) - 0.5)
     header.w = rows[0][1].w
     header.cut_left(92, 0)
@@ -72,7 +77,10 @@ def ballot_panel(
         for action, cell in enumerate(row.inset(0, 3).grid(count, gap=2)):
             ui.surface.fill(COLOURS.background, cell)
             height = round(cell.h * float(ballots[member, action]))
-            ui.surface.fill(colour if action == choice else blend(colour, COLOURS.panel, 0.5), (cell.x, cell.bottom - height, cell.w, height))
+            ui.surface.fill(
+                colour if action == choice else blend(colour, COLOURS.panel, 0.5),
+                (cell.x, cell.bottom - height, cell.w, height),
+            )
     return clicked
 
 
@@ -84,4 +92,6 @@ def _draw_action(ui: Ui, cell: Box, action: tuple[float, float], top_turn_rate: 
     barbs = np.array([(-0.3, 0.2), (0, 0), (-0.3, -0.2)]) @ rotation(poses[-1, 2]) + poses[-1, :2]
     middle = (poses[:, :2].min(axis=0) + poses[:, :2].max(axis=0)) / 2
     for line in (poses[:, :2], barbs):
-        pygame.draw.aalines(ui.surface, colour, False, (cell.center - (line - middle)[:, ::-1] * min(px(14), cell.w)).tolist())
+        pygame.draw.aalines(
+            ui.surface, colour, False, (cell.center - (line - middle)[:, ::-1] * min(px(14), cell.w)).tolist()
+        )

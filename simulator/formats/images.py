@@ -18,7 +18,10 @@ def read_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     path.stat()
     usual_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=["PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]) as image:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(path, formats=["PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]) as image,
+        ):
             if image.width * image.height > MAX_PIXELS:
                 raise UserError(too_large)
             ImageOps.exif_transpose(image, in_place=True)

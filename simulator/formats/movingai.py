@@ -34,7 +34,9 @@ def read(path: Path, scale: float | None) -> World:
     for line_number, row in rows:
         if len(row) != width:
             raise UserError(f"line {line_number}: found {len(row)} cells, but the header says {width:g}.")
-    cells = np.frombuffer("".join(row for _, row in rows).encode("ascii", "replace").upper(), np.uint8).reshape(len(rows), -1)
+    cells = np.frombuffer("".join(row for _, row in rows).encode("ascii", "replace").upper(), np.uint8).reshape(
+        len(rows), -1
+    )
     strange = ~np.isin(cells, list(PASSABLE + BLOCKED))
     if strange.any():
         at, column = divmod(int(strange.argmax()), cells.shape[1])
@@ -58,10 +60,14 @@ def _tasks(path: Path, lines: list[tuple[int, str]], scale: float | None) -> lis
         if line.lower().startswith("version"):
             continue
         if len(fields := line.split()) < 9:
-            raise UserError(f"line {line_number}: a task is bucket, map, width, height, start x, start y, goal x, goal y, length.")
+            raise UserError(
+                f"line {line_number}: a task is bucket, map, width, height, start x, start y, goal x, goal y, length."
+            )
         height, *ends = (number(field, f"line {line_number}") for field in fields[-6:-1])
         x, y, goal_x, goal_y = (cell * (height - value - 0.5 if i % 2 else value + 0.5) for i, value in enumerate(ends))
-        tasks.append((f"{path.name}, line {line_number}", [x, y, math.atan2(goal_y - y, goal_x - x), goal_x, goal_y, 0.4 * cell]))
+        tasks.append(
+            (f"{path.name}, line {line_number}", [x, y, math.atan2(goal_y - y, goal_x - x), goal_x, goal_y, 0.4 * cell])
+        )
     if not tasks:
         raise UserError("the file has no tasks.")
     return tasks

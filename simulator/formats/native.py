@@ -53,7 +53,16 @@ def read(path: Path, scale: float | None) -> World:
     rings = (*([corners(0, 0, *file.size)] if file.size else map(floor, _outlines(file, "floors"))), *_solids(file, ""))
     walls = np.concatenate([np.empty((0, 4)), *map(chain, file.walls)])
     regions = tuple(_region(region, i) for i, region in enumerate(file.regions))
-    return World(file.name or path.stem, rings, walls, np.array(file.circles), regions, _solids(file, "low_"), file.walkers, file.faults)
+    return World(
+        file.name or path.stem,
+        rings,
+        walls,
+        np.array(file.circles),
+        regions,
+        _solids(file, "low_"),
+        file.walkers,
+        file.faults,
+    )
 
 
 def _outlines(file: _MapFile, key: str) -> list[np.ndarray]:
@@ -79,19 +88,25 @@ def _region(region: _Region, number: int) -> Region:
     if region.heading is not None:
         low, high = region.heading if isinstance(region.heading, tuple) else (region.heading, region.heading)
         heading = (math.radians(low), math.radians(high))
-    return Region(*region.at, region.radius, region.start, region.goal, region.pair, heading, label=f"regions[{number}]")
+    return Region(
+        *region.at, region.radius, region.start, region.goal, region.pair, heading, label=f"regions[{number}]"
+    )
 
 
 def to_text(world: World) -> str:
     """The world as TOML, to the micrometre, one shape to a line."""
-    shapes: dict[str, list[np.ndarray]] = {key: [] for key in ("floors", "boxes", "polygons", "low_boxes", "low_polygons")}
+    shapes: dict[str, list[np.ndarray]] = {
+        key: [] for key in ("floors", "boxes", "polygons", "low_boxes", "low_polygons")
+    }
     for i, ring in enumerate(world.rings + world.low):
         box = np.concatenate([ring.min(axis=0), ring.max(axis=0)])
         upright = len(ring) == 4 and sorted(ring.tolist()) == sorted(corners(*box).tolist())
         if encloses_floor(ring):
             shapes["floors"].append(corners(*box) if upright else ring)
         else:
-            shapes["low_" * (i >= len(world.rings)) + ("boxes" if upright else "polygons")].append(box if upright else ring)
+            shapes["low_" * (i >= len(world.rings)) + ("boxes" if upright else "polygons")].append(
+                box if upright else ring
+            )
     head = {"version": 1, "name": world.name, "walkers": world.walkers, "faults": world.faults}
     lines = [tomli_w.dumps({key: value for key, value in head.items() if value}).rstrip()]
     if len(shapes["floors"]) == 1 and np.array_equal(shapes["floors"][0], corners(0, 0, *shapes["floors"][0][2])):

@@ -45,7 +45,9 @@ def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
 
 def _region(fields: list[str], place: str, file_name: str) -> Region:
     if len(fields) != 8:
-        raise UserError(f"{place}: found {len(fields)} values. A node is x y r is_start is_end id angle_start angle_end.")
+        raise UserError(
+            f"{place}: found {len(fields)} values. A node is x y r is_start is_end id angle_start angle_end."
+        )
     x, y, radius, pair, low, high = (number(field, place) for field in fields[:3] + fields[5:])
     start, goal = (_FLAGS.get(field.lower()) for field in fields[3:5])
     if start is None or goal is None:

@@ -45,7 +45,9 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"line {mark.line + 1}: " if mark else ""
-        raise UserError(f"{place}not valid YAML: {getattr(error, 'problem', 'it has a forbidden character')}.") from None
+        raise UserError(
+            f"{place}not valid YAML: {getattr(error, 'problem', 'it has a forbidden character')}."
+        ) from None
     except (RecursionError, TypeError):
         raise UserError("the values are nested too deeply for a ROS map.") from None
     if not isinstance(table, dict):
@@ -90,7 +92,10 @@ def _free_greys(table: dict[str, Any], blur: int) -> np.ndarray:
         raise UserError(f"unknown mode '{mode}'. {suggest(mode, MODES)}")
     if negate not in ("0", "1", "false", "true"):
         raise UserError(f"negate must be 0 or 1, not '{negate}'.")
-    free, occupied = (number(_scalar(table, key, usual), key) for key, usual in (("free_thresh", "0.196"), ("occupied_thresh", "0.65")))
+    free, occupied = (
+        number(_scalar(table, key, usual), key)
+        for key, usual in (("free_thresh", "0.196"), ("occupied_thresh", "0.65"))
+    )
     if not (0 <= free <= 1 and 0 <= occupied <= 1):
         raise UserError("free_thresh and occupied_thresh must be from 0 to 1.")
     greys = np.arange(256)

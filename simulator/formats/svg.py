@@ -35,7 +35,9 @@ def read(path: Path, scale: float | None) -> World:
         except UserError:
             raise
         except (ValueError, TypeError, AttributeError, ArithmeticError, shapely.errors.ShapelyError):
-            raise UserError(f"the shape '{shape.id}' has malformed or infinite numbers. Save the drawing again.") from None
+            raise UserError(
+                f"the shape '{shape.id}' has malformed or infinite numbers. Save the drawing again."
+            ) from None
     return plan.world(path.stem, shapely.box(0, 0, document.width * scale, document.height * scale))
 
 
@@ -61,11 +63,17 @@ class _Plan:
                 return
             if circle[2] < 0.001 or not (fill > 0.5 or pen):
                 return
-            if fill > 0.5 or (circle[2] < 1.5 and shape.values.get("fill") != "none"):  # a larger outline is a round room
+            if fill > 0.5 or (
+                circle[2] < 1.5 and shape.values.get("fill") != "none"
+            ):  # a larger outline is a round room
                 self.circles.append((*circle[:2], circle[2] + pen / 2 * (pen > THIN)))
                 return
         lines = self._flatten(shape, matrix)
-        area = _filled(lines, shape.values.get("fill-rule") == "evenodd") if shape.values.get("fill") != "none" else shapely.Polygon()
+        area = (
+            _filled(lines, shape.values.get("fill-rule") == "evenodd")
+            if shape.values.get("fill") != "none"
+            else shapely.Polygon()
+        )
         cover = opacity * (shape.fill.opacity or 0) if shape.fill and shape.fill.value is not None else 0
         if fill > 0.5:
             self.ink.append(area)
@@ -76,7 +84,9 @@ class _Plan:
             self.erasers.append((len(self.ink), area.buffer(-1e-4, join_style="mitre")))
         if pen > THIN:
             cap = {"round": "round", "square": "square"}.get(shape.values.get("stroke-linecap"), "flat")
-            self.ink.append(shapely.MultiLineString(lines).buffer(pen / 2, 4, cap_style=cap, join_style="mitre", mitre_limit=4))
+            self.ink.append(
+                shapely.MultiLineString(lines).buffer(pen / 2, 4, cap_style=cap, join_style="mitre", mitre_limit=4)
+            )
         elif pen and lines and (fill <= 0.5 or area.is_empty):
             self.ink.append(shapely.MultiLineString(lines))
 
@@ -127,7 +137,9 @@ def _darkness(shape: svgelements.Shape, paint: str) -> float:
 def _as_circle(shape: svgelements.Shape, matrix: svgelements.Matrix) -> tuple[float, float, float] | None:
     if not isinstance(shape, svgelements.Circle | svgelements.Ellipse):
         return None
-    longer, shorter = np.linalg.svd([[matrix.a * shape.rx, matrix.b * shape.rx], [matrix.c * shape.ry, matrix.d * shape.ry]], compute_uv=False)
+    longer, shorter = np.linalg.svd(
+        [[matrix.a * shape.rx, matrix.b * shape.rx], [matrix.c * shape.ry, matrix.d * shape.ry]], compute_uv=False
+    )
     x, y = matrix.point_in_matrix_space((shape.cx, shape.cy))
     is_node = bool(_NODE.fullmatch(shape.values.get(TITLE, "")))
     return (x, y, float(shorter)) if is_node or longer - shorter < SAG else None
@@ -159,4 +171,11 @@ def _node(circle: tuple[float, float, float], title: str, label: str) -> Region:
     """RobLearn's titles: `s` start, `e` end, `id:2` the pair, `a:-90` or `a:from,to` the heading in degrees."""
     words = dict(word.partition(":")[::2] for word in title.lower().split())
     angles = [math.radians(number(angle, label)) for angle in words.get("a", "0").split(",")]
-    return Region(*circle, "s" in words, "e" in words, int(number(words.get("id", "0"), label)), (angles[0], angles[-1]), label=label)
+    return Region(
+        *circle,
+        "s" in words,
+        "e" in words,
+        int(number(words.get("id", "0"), label)),
+        (angles[0], angles[-1]),
+        label=label,
+    )

@@ -19,7 +19,9 @@ def split_rows(text: str) -> Iterator[tuple[int, list[str]]]:
         if separator == "," and re.fullmatch(r"[^,\s]+(,\d+)?(\s+[^,\s]+(,\d+)?)+", content):
             separator = " "  # the commas are decimal
         try:
-            fields = [field.strip() for field in next(csv.reader([content], delimiter=separator, skipinitialspace=True))]
+            fields = [
+                field.strip() for field in next(csv.reader([content], delimiter=separator, skipinitialspace=True))
+            ]
         except csv.Error as error:
             raise UserError(f"line {line_number}: {error}.") from None
         while fields and not fields[-1]:

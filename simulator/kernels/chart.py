@@ -87,7 +87,11 @@ def erase_gone(
     """
     per_radian, cos, sin = 1 / (angles[1] - angles[0]), math.cos(heading), math.sin(heading)
     for row in range(max(int(y) - SEE_WITHIN, MARGIN), min(int(y) + SEE_WITHIN, SIDE - MARGIN)):
-        width = SEE_WITHIN if (row + phase) & 15 == 0 else CLEAR_WITHIN * ((row + phase) & 1 == 0 and abs(row - y) < CLEAR_WITHIN)
+        width = (
+            SEE_WITHIN
+            if (row + phase) & 15 == 0
+            else CLEAR_WITHIN * ((row + phase) & 1 == 0 and abs(row - y) < CLEAR_WITHIN)
+        )
         for column in range(max(int(x) - width, MARGIN), min(int(x) + width, SIDE - MARGIN)):
             code = np.int64(cells[np.uint64(row * SIDE + column)] & POINT) - 1
             if code < 0:
@@ -130,7 +134,9 @@ def draw_scan(
                 keep = not cells[at] & cells[at - 1] & cells[at + 1] & cells[at - SIDE] & cells[at + SIDE] & SEEN
             for j in range(len(tracks) if keep else 0):
                 if is_mover(tracks[j]):
-                    gap = (sheet["left"] + px * cell - tracks[j]["x"]) ** 2 + (sheet["bottom"] + py * cell - tracks[j]["y"]) ** 2
+                    gap = (sheet["left"] + px * cell - tracks[j]["x"]) ** 2 + (
+                        sheet["bottom"] + py * cell - tracks[j]["y"]
+                    ) ** 2
                     keep &= gap > (RADIUS + 0.1) ** 2
             if keep:
                 cells[at] |= 1 + int((py - int(py)) * 15) * 15 + int((px - int(px)) * 15)

@@ -34,8 +34,9 @@ def follow_edges(grid: np.ndarray, bevel: float, points: np.ndarray, stops: np.n
                 if right_free or not left_free:
                     turned = right if left_free else (heading + 1) % 4
                     ahead_x, ahead_y, beside = x + _STEP_X[turned], y + _STEP_Y[turned], (turned + 3) % 4
-                    carries_on = grid[ahead_y + _LEFT_Y[turned], ahead_x + _LEFT_X[turned]] > 0 and not (
-                        grid[ahead_y + _LEFT_Y[beside], ahead_x + _LEFT_X[beside]]
+                    carries_on = (
+                        grid[ahead_y + _LEFT_Y[turned], ahead_x + _LEFT_X[turned]] > 0
+                        and not (grid[ahead_y + _LEFT_Y[beside], ahead_x + _LEFT_X[beside]])
                     )
                     saddle = right_free and not left_free
                     cut = bevel if saddle or (bevel == 0.5 and (run == 1 or not carries_on)) else 0.0

@@ -55,7 +55,9 @@ def survey(
                 if distance <= SIGHT:
                     turns = (math.atan2(dy, dx) - me["heading"] - lidar["first_angle"]) / (2 * math.pi) % 1
                     beam = int(turns * lidar["beams_per_turn"])
-                    if distance < settings[0]["radius"] or (beam < lidar["beams"] and sight_lines[robot, beam] > distance):
+                    if distance < settings[0]["radius"] or (
+                        beam < lidar["beams"] and sight_lines[robot, beam] > distance
+                    ):
                         covered[robot, tile] = True
                         new += 1
         found = 0
@@ -66,7 +68,9 @@ def survey(
         if not now["fresh"]:
             if me["tiles_covered"] == start["part_tiles"] and me["outcome"] == RUNNING:
                 me["outcome"], me["goals"] = GOAL, 1
-            rewards[robot] = exploration_reward(me["outcome"], new * size * size, found - me["artifacts_found"], settings[0]["collision_cost"])
+            rewards[robot] = exploration_reward(
+                me["outcome"], new * size * size, found - me["artifacts_found"], settings[0]["collision_cost"]
+            )
             me["total_reward"] += rewards[robot]
             me["score"] = me["total_reward"]
         me["artifacts_found"] = found

@@ -44,5 +44,9 @@ def corrupt(
     for beam in range(0, ranges.shape[1], WIDTH):
         clean, beams = load(ranges, robot * ranges.shape[1] + beam), count_from(beam)
         noisy = minimum(maximum(clean + load(normal, noise_at + beam) * noise, lidar["min_range"]), lidar["max_range"])
-        lost = (clean >= lidar["max_range"]) | (load(normal, drops_at + beam) > threshold) | ((beams >= first) & (beams < stop))
+        lost = (
+            (clean >= lidar["max_range"])
+            | (load(normal, drops_at + beam) > threshold)
+            | ((beams >= first) & (beams < stop))
+        )
         store(ranges, robot * ranges.shape[1] + beam, where(lost, lidar["max_range"], noisy))

@@ -67,7 +67,14 @@ def _frontier_cost(cells: np.ndarray, at: int, start: int, heading: float) -> in
 
 @helper
 def _search(
-    sheet: np.void, cells: np.ndarray, start: int, goal: int, heading: float, best: np.ndarray, heap: np.ndarray, path: np.ndarray
+    sheet: np.void,
+    cells: np.ndarray,
+    start: int,
+    goal: int,
+    heading: float,
+    best: np.ndarray,
+    heap: np.ndarray,
+    path: np.ndarray,
 ) -> None:
     """A* to cell `goal`, or Dijkstra to the best frontier if `goal` is negative. Writes (cell, cost) into `path`.
 
@@ -118,7 +125,11 @@ def _search(
     steps, at = 0, end
     while end >= 0 and at != start:
         at, steps = at - STEP_Y[best[at] & 7] * SIDE - STEP_X[best[at] & 7], steps + 1
-    sheet["cursor"], sheet["length"], sheet["planned_at"] = 0, min(steps + 1, LONGEST_PATH) if end >= 0 else 0, sheet["ticks"]
+    sheet["cursor"], sheet["length"], sheet["planned_at"] = (
+        0,
+        min(steps + 1, LONGEST_PATH) if end >= 0 else 0,
+        sheet["ticks"],
+    )
     for i in range(steps if end >= 0 else -1, -1, -1):
         if i < LONGEST_PATH:
             path[i, 0], path[i, 1] = end, _cost(np.int64(cells[end]))
@@ -188,10 +199,16 @@ def guide(
         if sheet["serial"] != now["serial"] or min(x, y, SIDE - x, SIDE - y) < 3 * MARGIN:
             ahead = min(to_goal / 2, SIDE * cell / 4)
             chart.wipe(sheet, cells, now["x"] + ahead * along_x, now["y"] + ahead * along_y, cell)
-            sheet["serial"], x, y = now["serial"], (now["x"] - sheet["left"]) / cell, (now["y"] - sheet["bottom"]) / cell
+            sheet["serial"], x, y = (
+                now["serial"],
+                (now["x"] - sheet["left"]) / cell,
+                (now["y"] - sheet["bottom"]) / cell,
+            )
         sheet["ticks"] += 1
         chart.erase_gone(cells, x, y, heading, bins[robot], angles, cell, max_range, sheet["ticks"])
-        chart.draw_scan(sheet, cells, x, y, heading, bins[robot], directions, cell, max_range, tracks[robot], 4 if explores else 8)
+        chart.draw_scan(
+            sheet, cells, x, y, heading, bins[robot], directions, cell, max_range, tracks[robot], 4 if explores else 8
+        )
         chart.include(sheet, x, y)
 
         stale = _is_stale(sheet, cells, path, x, y) | _mark_stuck(sheet, cells, path, x, y)
@@ -220,7 +237,10 @@ def guide(
             dx, dy = (0.0, 0.0) if last < 0 else _offset(np.int64(path[i, 0]), x, y)
             if i == last and not explores and to_goal < FAR * cell:
                 dx, dy = to_goal / cell * along_x, to_goal / cell * along_y
-            guidance[robot, column], guidance[robot, column + 1] = (dx * cos + dy * sin) * cell, (dy * cos - dx * sin) * cell
+            guidance[robot, column], guidance[robot, column + 1] = (
+                (dx * cos + dy * sin) * cell,
+                (dy * cos - dx * sin) * cell,
+            )
         guidance[robot, REMAINING] = (sheet["length"] - sheet["cursor"]) * cell
 
 

@@ -118,7 +118,9 @@ def _draw_segments(
             while beam <= stop:
                 inverse = minimum(load(table, beam) * a + load(table, table.shape[1] + beam) * b, cap)
                 if low >> i & 1:
-                    inverse = where((inverse * lidar["camera_far"] >= 1) & (inverse * lidar["camera_near"] <= 1), inverse, 0)
+                    inverse = where(
+                        (inverse * lidar["camera_far"] >= 1) & (inverse * lidar["camera_near"] <= 1), inverse, 0
+                    )
                 _keep_nearer(table, beam, first, last, inverse)
                 beam += WIDTH
     seen &= ~low

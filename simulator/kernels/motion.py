@@ -47,7 +47,9 @@ def start(
             me["x"] += offset * math.cos(angle)
             me["y"] += offset * math.sin(angle)
             break
-    me["seconds"] = me["driven"] = me["driven_to_goal"] = me["score"] = me["total_reward"] = me["walkers_planned_until"] = 0.0
+    me["seconds"] = me["driven"] = me["driven_to_goal"] = me["score"] = me["total_reward"] = me[
+        "walkers_planned_until"
+    ] = 0.0
     me["goals"] = me["steps"] = me["outcome"] = 0
     me["hit_walker"] = False
 
@@ -64,7 +66,9 @@ def move(
     piece = length / pieces
     for done in range(pieces):
         x, y, heading = me["x"], me["y"], me["heading"]
-        crash = first_contact(blocks, world["root"], stack, x - world["left"], y - world["bottom"], heading, piece, k, radius)
+        crash = first_contact(
+            blocks, world["root"], stack, x - world["left"], y - world["bottom"], heading, piece, k, radius
+        )
         event, driven = (COLLISION, crash) if crash < NEVER else (RUNNING, piece)
         me["x"], me["y"], me["heading"] = along_arc(x, y, heading, driven, k * driven)
         dx, dy, size = me["goal_x"] - x, me["goal_y"] - y, me["goal_radius"]

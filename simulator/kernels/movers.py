@@ -74,9 +74,19 @@ def _detect(bins: np.ndarray, angles: np.ndarray, now: np.void, tracks: np.ndarr
             right_is_own = first > 0 and bins[first - 1] > bins[first]
             left_is_own = last + 1 < len(bins) and bins[last + 1] > bins[last]
             depth = max(bins[first], bins[last]) - nearest
-            if (0.75 if right_is_own and left_is_own else 0.5) < fill < 1.3 and 0.05 < depth < 0.33 and (right_is_own or left_is_own):
+            if (
+                (0.75 if right_is_own and left_is_own else 0.5) < fill < 1.3
+                and 0.05 < depth < 0.33
+                and (right_is_own or left_is_own)
+            ):
                 from_right, from_left = angles[first] - spacing / 2 + half, angles[last] + spacing / 2 - half
-                bearing = (from_right + from_left) / 2 if right_is_own and left_is_own else from_right if right_is_own else from_left
+                bearing = (
+                    (from_right + from_left) / 2
+                    if right_is_own and left_is_own
+                    else from_right
+                    if right_is_own
+                    else from_left
+                )
                 angle = now["heading"] + bearing
                 _sight(tracks, now["x"] + distance * math.cos(angle), now["y"] + distance * math.sin(angle), period)
         first, nearest = last + 1, bins[min(last + 1, len(bins) - 1)]
@@ -123,9 +133,13 @@ def follow(
             for action in range(len(futures)):
                 for t in range(futures.shape[1]):
                     time = futures[action, t, 2]
-                    gap = math.sqrt((x + vx * time - futures[action, t, 0]) ** 2 + (y + vy * time - futures[action, t, 1]) ** 2)
+                    gap = math.sqrt(
+                        (x + vx * time - futures[action, t, 0]) ** 2 + (y + vy * time - futures[action, t, 1]) ** 2
+                    )
                     later = int(time > period * 1.01)
-                    risks[robot, later, action] = max(risks[robot, later, action], 1 - (gap - radius - RADIUS) / RISK_RANGE)
+                    risks[robot, later, action] = max(
+                        risks[robot, later, action], 1 - (gap - radius - RADIUS) / RISK_RANGE
+                    )
             square = max(x * x + y * y, 0.1)
             entry = (x / square, y / square, vx, vy)
             for slot in range(NEAREST):  # insert, nearest first

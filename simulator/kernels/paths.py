@@ -143,9 +143,7 @@ def downhill(spots: np.ndarray, links: np.ndarray, columns: int, field: np.ndarr
 
 
 @kernel
-def descend(
-    spots: np.ndarray, links: np.ndarray, columns: int, field: np.ndarray, tile: int, route: np.ndarray
-) -> int:
+def descend(spots: np.ndarray, links: np.ndarray, columns: int, field: np.ndarray, tile: int, route: np.ndarray) -> int:
     """Follow `field` down from `tile`, writing the tiles into `route`. Returns their number."""
     count = 0
     while tile >= 0 and count < len(route):

@@ -9,8 +9,12 @@ def record(floats: str = "", integers: str = "", flags: str = "", *nested: tuple
 
 
 # `first_camera_beam` to `last_camera_beam` also see low obstacles, from `camera_near` to `camera_far`.
-_LIDAR_FLOATS = "beams_per_turn min_range max_range noise echo_range first_camera_beam last_camera_beam camera_near camera_far"
-LIDAR = np.dtype([("beams", "i8"), ("first_angle", "f8"), *((name, "f4") for name in _LIDAR_FLOATS.split())], align=True)
+_LIDAR_FLOATS = (
+    "beams_per_turn min_range max_range noise echo_range first_camera_beam last_camera_beam camera_near camera_far"
+)
+LIDAR = np.dtype(
+    [("beams", "i8"), ("first_angle", "f8"), *((name, "f4") for name in _LIDAR_FLOATS.split())], align=True
+)
 
 # Positions are in the map's frame. The index counts from (left, bottom) and a roadmap from its own
 # corner, which keeps float32 exact enough in frames far from the origin.
@@ -30,4 +34,9 @@ WORLD = record(
 )
 REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
 WALKER = record("x y vx vy speed", "haunt blocked")
-RULES = record("radius period time_limit collision_cost", "seed", "in_order new_goal pays_progress restarts explores", ("lidar", LIDAR))
+RULES = record(
+    "radius period time_limit collision_cost",
+    "seed",
+    "in_order new_goal pays_progress restarts explores",
+    ("lidar", LIDAR),
+)

@@ -60,7 +60,16 @@ def _arrive(me: np.void, rules: np.void, regions: np.ndarray, onward: np.ndarray
 @helper
 def _progress(me: np.void, grid: np.void, field_at: int, spots: np.ndarray, fields: np.ndarray) -> float:
     """Metres gained along the shortest path since the last step."""
-    _, to_go = enter(spots, grid["at"], fields, field_at, grid["columns"], grid["tile_size"], me["x"] - grid["left"], me["y"] - grid["bottom"])
+    _, to_go = enter(
+        spots,
+        grid["at"],
+        fields,
+        field_at,
+        grid["columns"],
+        grid["tile_size"],
+        me["x"] - grid["left"],
+        me["y"] - grid["bottom"],
+    )
     if to_go == math.inf:
         return 0.0
     gained = me["to_go"] - to_go if me["to_go"] < math.inf else 0.0
@@ -111,7 +120,9 @@ def advance(
                 me["steps"] += 1
             if world["walkers"] and me["seconds"] + seconds > me["walkers_planned_until"] + 1e-9:
                 me["walkers_planned_until"] = me["seconds"] + max(seconds, rules["period"])
-                walkers.plan(me, world, crowd, max(seconds, rules["period"]), haunts, spots, links, fields, blocks, stack)
+                walkers.plan(
+                    me, world, crowd, max(seconds, rules["period"]), haunts, spots, links, fields, blocks, stack
+                )
             event, moved = _drive(me, now, rules, world, crowd, actions, seconds, blocks, stack)
             if event == GOAL:
                 _arrive(me, rules, regions, onward)
@@ -121,13 +132,20 @@ def advance(
         if not rules["explores"]:
             old_bearing, old_distance = now["goal_bearing"], now["goal_distance"]
             dx, dy = me["goal_x"] - me["x"], me["goal_y"] - me["y"]
-            now["goal_bearing"], now["goal_distance"] = wrap(math.atan2(dy, dx) - me["heading"]), math.sqrt(dx * dx + dy * dy)
+            now["goal_bearing"], now["goal_distance"] = (
+                wrap(math.atan2(dy, dx) - me["heading"]),
+                math.sqrt(dx * dx + dy * dy),
+            )
             if rules["pays_progress"]:
                 gained = _progress(me, world["grid"], regions[me["region"]]["field_at"], spots, fields)
             if order > START:
                 ending = event if event != RUNNING else me["outcome"]
-                score = thesis_reward(ending, old_distance - now["goal_distance"], moved, old_bearing, now["goal_bearing"])
-                rewards[robot] = progress_reward(event, gained, rules["collision_cost"]) if rules["pays_progress"] else score
+                score = thesis_reward(
+                    ending, old_distance - now["goal_distance"], moved, old_bearing, now["goal_bearing"]
+                )
+                rewards[robot] = (
+                    progress_reward(event, gained, rules["collision_cost"]) if rules["pays_progress"] else score
+                )
                 me["score"] += score
                 me["total_reward"] += rewards[robot]
 

@@ -122,7 +122,9 @@ def shortcut(blocks: np.ndarray, stack: np.ndarray, points: np.ndarray, radius: 
             probe = min(clear + stride, (clear + blocked) // 2 if blocked <= last else last)
             dx, dy = points[probe, 0] - points[at, 0], points[probe, 1] - points[at, 1]
             heading, length = math.atan2(dy, dx), math.sqrt(dx * dx + dy * dy)
-            contact = first_contact(blocks, np.int64(0), stack, points[at, 0], points[at, 1], heading, length, 0.0, radius)
+            contact = first_contact(
+                blocks, np.int64(0), stack, points[at, 0], points[at, 1], heading, length, 0.0, radius
+            )
             if contact == NEVER:
                 clear, stride = probe, 2 * stride
             else:

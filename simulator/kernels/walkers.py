@@ -30,7 +30,9 @@ def _next_haunt(world: np.void, key: int, counter: int) -> int:
 
 
 @helper
-def scatter(me: np.void, world: np.void, crowd: np.ndarray, haunts: np.ndarray, spots: np.ndarray, fields: np.ndarray) -> None:
+def scatter(
+    me: np.void, world: np.void, crowd: np.ndarray, haunts: np.ndarray, spots: np.ndarray, fields: np.ndarray
+) -> None:
     """Stand the walkers apart, away from the robot. One for whom there is no room stays out of the world."""
     grid, draw = world["walker_grid"], 0
     for i in range(world["walkers"]):
@@ -90,7 +92,10 @@ def plan(
         x, y, field_at = walker["x"] - grid["left"], walker["y"] - grid["bottom"], haunts[walker["haunt"]]
         tile, to_go = enter(spots, grid["at"], fields, field_at, grid["columns"], grid["tile_size"], x, y)
         if to_go < 0.6 or walker["blocked"] > PATIENCE:
-            walker["haunt"], walker["blocked"] = _next_haunt(world, mix(me["key"], -1000 - i), int(me["seconds"] * 1e3) + 5000), 0
+            walker["haunt"], walker["blocked"] = (
+                _next_haunt(world, mix(me["key"], -1000 - i), int(me["seconds"] * 1e3) + 5000),
+                0,
+            )
         angle = 2 * math.pi * uniform(me["key"], int(me["seconds"] * 1e3) + i)  # off the roadmap: cast about
         wish_x, wish_y = math.cos(angle), math.sin(angle)
         if tile >= 0:
@@ -105,13 +110,17 @@ def plan(
                 dx, dy = dx + away_x, dy + away_y
         heading, speed = math.atan2(wish_y + dy, wish_x + dx), walker["speed"]
         to_x, to_y = me["x"] - walker["x"], me["y"] - walker["y"]
-        if to_x * math.cos(heading) + to_y * math.sin(heading) > 0 and to_x * to_x + to_y * to_y < PERSONAL_SPACE * PERSONAL_SPACE:
+        if (
+            to_x * math.cos(heading) + to_y * math.sin(heading) > 0
+            and to_x * to_x + to_y * to_y < PERSONAL_SPACE * PERSONAL_SPACE
+        ):
             speed /= 2
         x, y = walker["x"] - world["left"], walker["y"] - world["bottom"]
         for swerve in _SWERVES:
             vx, vy = speed * math.cos(heading + swerve), speed * math.sin(heading + swerve)
             if not _meets_another(crowd, count, i, vx, vy, seconds) and (
-                first_contact(blocks, world["root"], stack, x, y, heading + swerve, speed * seconds, 0.0, RADIUS) == NEVER
+                first_contact(blocks, world["root"], stack, x, y, heading + swerve, speed * seconds, 0.0, RADIUS)
+                == NEVER
             ):
                 walker["vx"], walker["vy"] = vx, vy
                 break
@@ -120,7 +129,9 @@ def plan(
 
 
 @helper
-def first_touch(me: np.void, crowd: np.ndarray, count: int, radius: float, length: float, turn: float, seconds: float) -> float:
+def first_touch(
+    me: np.void, crowd: np.ndarray, count: int, radius: float, length: float, turn: float, seconds: float
+) -> float:
     """The share of its arc after which the robot touches a walker, or NEVER.
 
     Time moves on by as much as cannot close the gap, so no contact is skipped.

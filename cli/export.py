@@ -1,0 +1,24 @@
+"""quorumnav export"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cli.options import Force
+
+
+def export(
+    driver: Annotated[str, Argument(help="An agent or an ensemble.")],
+    out: Annotated[Path, Option(help="The folder for model.onnx and model.json.")],
+    force: Force = False,
+) -> None:
+    """Write a driver as ONNX, with a description of its inputs."""
+    from ensemble import export as onnx_export
+    from ensemble.catalogue import load_driver
+    from simulator.files import refuse_existing
+
+    for name in (onnx_export.MODEL, onnx_export.DESCRIPTION):
+        refuse_existing(out / name, force)
+    onnx_export.export(load_driver(driver), out)
+    print(f"Wrote {out / onnx_export.MODEL} and {out / onnx_export.DESCRIPTION}.")

@@ -1,0 +1,112 @@
+"""Traps: watch a method learn the trap grid."""
+
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from assets import COLOURS, member_colour
+from desktop.jobs import Job
+from desktop.screens.screen import SIDE, Screen, typed_number
+from desktop.theme import BODY, px
+from desktop.widgets.box import Box
+from desktop.widgets.chart import Series, chart
+from desktop.widgets.controls import ROW, button, chips, figure, following, text_field
+from desktop.widgets.menu import menu
+from desktop.widgets.ui import Ui
+from experiments.studies.trap_methods import BUDGET, CANDIDATES, SHOWN, learn
+from simulator.traps.drawing import draw_grid
+from simulator.traps.grid import MAPS, load_grid
+
+if TYPE_CHECKING:
+    from desktop.app import App
+
+MOMENTS, PAUSE = 80, 0.05  # learning takes a fraction of a second, so it is slowed to be seen
+METHODS = list(CANDIDATES)
+RULES = (
+    "Reach the green goal for +100. A cross is a trap: −100. A step costs 5, and bumping into a grey block 10. One move in ten slips. "
+    "Arrows show the policy; blue ones agree with the optimal policy."
+)
+
+
+class TrapsScreen(Screen):
+    title = "Traps"
+    purpose = (
+        "See evolution strategies, random search and Q-learning learn a grid of traps. The arrows are the policy as it learns. "
+        "The curves are its exact expected return, so the gap to the optimum is its true regret."
+    )
+
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        self.method, self.seed = "NES", "0"
+        self._job: Job | None = None
+        self._choose("scattered")
+
+    @property
+    def moving(self) -> bool:
+        return self._job in self.app.jobs.running
+
+    def _choose(self, name: str) -> None:
+        if self._job:
+            self._job.cancelled = True
+        self.name, self.grid = name, load_grid(name)
+        self.optimum, self.best_actions = self.grid.solve()
+        self.curves: dict[
+            str, list[tuple[float, float, np.ndarray]]
+        ] = {}  # the share of the budget, the return, the policy
+
+    def _learn(self) -> None:
+        method, grid, seed = self.method, self.grid, int(typed_number("Seed", self.seed, whole=True))
+        curve = self.curves[method] = []
+
+        def work(job: Job) -> None:
+            for moment in learn(method, grid, SHOWN[method], seed, MOMENTS):
+                curve.append((min(moment.steps / BUDGET, 1), grid.expected_return(moment.policy), moment.policy))
+                job.report(curve[-1][0])
+                time.sleep(PAUSE)
+
+        self._job = self.app.jobs.start(f"{method} is learning", work, replaces=self._job)
+
+    def draw(self, ui: Ui, box: Box, seconds: float) -> None:
+        side = ui.panel(box.cut_left(SIDE, 8))
+        if name := menu(
+            ui, side.cut_top(ROW), "Grid", self.name, list(MAPS), "M", "From easy to one with a local optimum."
+        ):
+            self._choose(name)
+        ui.key_cap(ui.heading(side, "Method"), "A")
+        self.method = chips(ui, side.cut_top(60), METHODS, self.method, columns=3) or self.method
+        if ui.key("A", "Next method"):
+            self.method = following(METHODS, self.method)
+        self.seed = text_field(
+            ui, side.cut_top(ROW), "Seed", self.seed, "K", "Runs differ a great deal from seed to seed."
+        )
+        if button(ui, side.cut_top(36, 12), "Learn", "Enter", lit=True, size=BODY):
+            with self.app.surviving():
+                self._learn()
+        ui.paragraph(side, RULES, size=13)
+        _, value, policy = (self.curves.get(self.method) or [(0, None, None)])[-1]
+        figures = (
+            (f"{self.optimum:.1f}", "optimum"),
+            ("–" if value is None else f"{self.optimum - value:.1f}", "regret"),
+        )
+        for cell, (number, caption) in zip(side.cut_top(60).grid(2), figures, strict=True):
+            figure(ui, cell, number, caption)
+        for method, curve in self.curves.items():
+            row = side.cut_top(20, 2)
+            ui.text(row, f"● {method}", member_colour(METHODS.index(method)), 13, True)
+            ui.text(row, f"{curve[-1][1]:.1f}" if curve else "", size=13, align="right")
+
+        shown = sorted(self.curves, key=lambda method: method != self.method)
+        lines = [
+            Series(np.array([point[:2] for point in self.curves[method]]), member_colour(METHODS.index(method)))
+            for method in shown
+        ]
+        lines.append(Series(np.array([(0, self.optimum), (1, self.optimum)]), COLOURS.text))
+        meaning = f"Over {BUDGET:,} moves. The white line is the optimum; −100 or less is no better than stepping into a trap."
+        chart(ui, box.cut_bottom(box.h / px(1000) * 330), "Expected return", meaning, lines)
+        draw_grid(
+            ui.surface.subsurface(box.clip(ui.surface.get_rect())),
+            self.grid,
+            policy,
+            None if policy is None else policy == self.best_actions,
+        )

@@ -1,0 +1,139 @@
+"""The Watch screen's controls: the world, the driver, the rule, the votes and the tally."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assets import COLOURS
+from desktop.opening import browse
+from desktop.screens.fields import GUARD_TIP, walkers_menu
+from desktop.widgets.box import Box
+from desktop.widgets.controls import ROW, button, chips, figure, following, toggle
+from desktop.widgets.menu import menu, toggled
+from desktop.widgets.ui import Ui
+from desktop.widgets.votes import ballot_panel
+from ensemble.ensemble import Sabotage
+from ensemble.rules import RULES
+from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
+from simulator.world import FAULTS
+
+if TYPE_CHECKING:
+    from desktop.screens.watch import WatchScreen
+
+RULE_TIPS = {name: rule.__doc__ or "" for name, rule in RULES.items()}
+
+
+def draw_panel(ui: Ui, side: Box, screen: "WatchScreen") -> None:
+    counts = (
+        ("goals", GOAL, COLOURS.good),
+        ("collisions", COLLISION, COLOURS.bad),
+        ("time-outs", TIMEOUT, COLOURS.warning),
+    )
+    for cell, (caption, outcome, colour) in zip(side.cut_bottom(42, 2).grid(3), counts, strict=True):
+        figure(ui, cell, str(screen.drive.tally[outcome]), caption, colour)
+    for section in (_draw_world, _draw_hazards, _draw_driver, _draw_rule, _draw_ballots):
+        with screen.app.surviving():
+            section(ui, side, screen)
+
+
+def _draw_world(ui: Ui, side: Box, screen: "WatchScreen") -> None:
+    app, library, choices = screen.app, screen.app.library, screen.choices
+    first, second = side.cut_top(ROW, 5), side.cut_top(ROW, 5)
+    if button(
+        ui, first.cut_right(76), "Open", "O", "Open your own map, robot or agent. Dropping it on the window works too."
+    ):
+        browse(app)
+    shown = library.map_label(choices.map) if isinstance(choices.map, str) else choices.map.name
+    if name := menu(ui, first, "Map", shown, lambda: list(library.maps()), "M", "Where to drive."):
+        screen.change(map=library.maps()[name])
+    tip = "Train on this map, with this robot. A single agent that is driving is the starting point."
+    if button(ui, second.cut_right(106), "Train here", "T", tip):
+        app.train.start_here(screen)
+    shown = Path(choices.robot).name or screen.drive.robot.name
+    if name := menu(ui, second, "Robot", shown, lambda: list(library.robots()), "B", "Its size, actions and sensors."):
+        screen.set_robot(library.robots()[name])
+
+
+def _draw_hazards(ui: Ui, side: Box, screen: "WatchScreen") -> None:
+    choices, simulation = screen.choices, screen.drive.simulation
+    walkers, faults, explore, camera = side.cut_top(2 * ROW + 5, 12).grid(2, 2, 5)
+    if (count := walkers_menu(ui, walkers, choices.walkers)) != choices.walkers:
+        screen.change(walkers=count)
+    tip = "Dropped beams, a blind sector, heavy noise, wheel slip and odometry drift."
+    if fault := menu(ui, faults, "Faults", str(len(choices.faults)), FAULTS, "U", tip, choices.faults):
+        screen.change(faults=tuple(toggled(choices.faults, fault)))
+    tip = "No goal: cover the map and find the hidden artifacts."
+    if toggle(ui, explore, "Explore", simulation.explores, "X", tip) != simulation.explores:
+        screen.set_driver("quorum" if simulation.explores else "explorers")
+    tip = "The depth camera sees table tops and steps that the lidar misses. Try the cafe map."
+    if (on := toggle(ui, camera, "Camera", choices.camera, "C", tip)) != choices.camera:
+        simulation.set_camera(on)
+        screen.choices = replace(choices, camera=on)
+
+
+def _draw_driver(ui: Ui, side: Box, screen: "WatchScreen") -> None:
+    drive, library = screen.drive, screen.app.library
+    driver, members, switches = side.cut_top(ROW, 5), side.cut_top(ROW, 5), side.cut_top(ROW, 6)
+    if name := menu(
+        ui,
+        driver,
+        "Driver",
+        screen.choices.driver,
+        library.drivers,
+        "V",
+        "An agent, a classical driver or an ensemble.",
+    ):
+        screen.set_driver(name)
+    names = [member.name for member in drive.ensemble.members]
+    tip = "Add or remove the ensemble's members."
+    if name := menu(
+        ui,
+        members,
+        "Members",
+        ", ".join(names),
+        lambda: list(dict.fromkeys(names + library.single_drivers())),
+        "E",
+        tip,
+        names,
+    ):
+        screen.toggle_member(name)
+    if (guarded := toggle(ui, switches.cut_left(112, 5), "Guard", drive.guarded, "G", GUARD_TIP)) != drive.guarded:
+        drive.set_guard(guarded)
+        screen.choices = replace(screen.choices, guard=guarded)
+    orders: dict[str, Sabotage | None] = {"off": None}
+    orders |= {
+        f"{Path(name).name} {kind}": Sabotage(i, kind)
+        for i, name in enumerate(names)
+        for kind in ("random", "adversarial")
+    }
+    current = next((label for label, order in orders.items() if order == drive.ensemble.sabotage), "off")
+    tip = "Make one member vote at random, or for what the others like least."
+    if label := menu(ui, switches, "Sabotage", current, list(orders), "Z", tip):
+        drive.set_sabotage(orders.get(label))
+
+
+def _draw_rule(ui: Ui, side: Box, screen: "WatchScreen") -> None:
+    drive, ensemble, rules = screen.drive, screen.drive.ensemble, list(RULES)
+    ui.key_cap(ui.heading(side, "Rule"), "R")
+    in_force = ensemble.rule if drive.solo is None and not drive.manual else None
+    rule = chips(ui, side.cut_top(56, 6), rules, in_force, RULE_TIPS, 4)
+    if ui.key("R", "Next rule"):
+        rule = following(rules, ensemble.rule) if in_force else ensemble.rule
+    if rule:
+        drive.set_mode(rule)
+        screen.choices = replace(screen.choices, driver=ensemble.with_members(ensemble.members).name)
+
+
+def _draw_ballots(ui: Ui, side: Box, screen: "WatchScreen") -> None:
+    drive, ensemble = screen.drive, screen.drive.ensemble
+    names = [member.name for member in ensemble.members]
+    ui.key_cap(ui.heading(side, "Votes · click one to let it drive alone"), "L")
+    tip = "its probability for each action. A tick means that its choice won."
+    clicked = ballot_panel(
+        ui, side, drive.robot, names, ensemble.ballots[:, 0], drive.allowed, drive.action, drive.solo, tip
+    )
+    if ui.key("L", "Next member alone"):
+        after = 0 if drive.solo is None else drive.solo + 1
+        drive.set_mode(ensemble.rule, after if after < len(names) else None)
+    elif clicked is not None:
+        drive.set_mode(ensemble.rule, None if clicked == drive.solo else clicked)

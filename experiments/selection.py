@@ -1,0 +1,130 @@
+"""Chooses an ensemble's members, rule and weights on validation maps."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ensemble.ensemble import Ensemble, Fit, Sabotage
+from ensemble.gate import CONDUCT, SITUATION, Gate, Trust, softmax_members
+from ensemble.rules import RULES
+from experiments.evaluation import Trial, robot_for
+from simulator.driver import Driver
+from simulator.episodes import BATCH, Episodes, drive
+from simulator.errors import UserError
+from simulator.kernels.rewards import COLLISION
+from simulator.venues import Venue, load_venues
+
+NOISE, RATE = 0.6, 0.12  # of the evolution strategy that fits weights
+
+
+class Selection(NamedTuple):
+    ensemble: Ensemble
+    merits: dict[str, float]  # of everything that was tried, in order
+
+
+def validation_trial(
+    candidates: Sequence[Driver], maps: Sequence[str], episodes: int, task: str = "goal", seed: int = 0
+) -> Trial:
+    """Episodes over all of `maps` together, or else over the validation part of the task's suite."""
+    robot = robot_for(candidates, task=task)
+    venues = load_venues(maps or ["floors:validation" if task == "explore" else "hard:validation"], robot.radius)
+    return Trial(
+        Venue("validation", tuple(layout for venue in venues for layout in venue.layouts)),
+        robot,
+        episodes,
+        seed,
+        task=task,
+    )
+
+
+def merits_of(episodes: Episodes, trial: Trial) -> np.ndarray:
+    """(E,) success, less a little for slowness; when exploring, the coverage of a robot that did not crash."""
+    last = episodes.last
+    if trial.explores:
+        return np.asarray(last["coverage"] * (last["outcome"] != COLLISION))
+    return np.asarray((last["goals"] > 0) * (1 - 0.2 * last["steps"] / trial.course.rules.max_steps))
+
+
+class _Population(Ensemble):
+    """Gives each robot of a batch its own (robots, size) parameters."""
+
+    def __init__(self, rule: str, members: Sequence[Driver], parameters: np.ndarray) -> None:
+        self.parameters = parameters
+        super().__init__(rule, members)
+
+    def reset_weights(self, count: int) -> None:
+        if self.rule == "weighted":
+            self.weights = softmax_members(self.parameters.T)
+        else:
+            situation = self.parameters[:, CONDUCT:].reshape(len(self.parameters), -1, SITUATION).transpose(1, 0, 2)
+            self.gate = Gate(situation, self.parameters[:, :CONDUCT], count)
+
+
+def _evolve(
+    rule: str, members: Sequence[Driver], start: np.ndarray, trial: Trial, generations: int, tick: Callable[[], None]
+) -> np.ndarray:
+    """Mirrored random search, on episodes beyond those that choose the winner.
+
+    In every fourth generation of the gate's, a member is sabotaged, so that it learns to notice.
+    """
+    rng, parameters, half = np.random.default_rng(trial.seed), start.copy(), BATCH // 2
+    for generation in range(generations):
+        tick()
+        directions = rng.standard_normal((half, len(parameters)))
+        population = _Population(rule, members, parameters + NOISE * np.vstack([directions, -directions]))
+        if rule == "gate" and generation % 4 == 0 and len(members) > 2:
+            population.sabotage = Sabotage(
+                int(rng.integers(len(members))), "adversarial" if rng.random() < 0.5 else "random"
+            )
+        numbers = np.tile(len(trial.numbers) + generation * half + np.arange(half), 2)
+        merits = merits_of(drive(population, trial.course, trial.robot, numbers, trial.seed), trial)
+        parameters += (
+            RATE * (1 - generation / generations) * (merits[:half] - merits[half:]) @ directions / np.sqrt(half)
+        )
+    return parameters
+
+
+def select(
+    candidates: Sequence[Driver],
+    trial: Trial,
+    size: int = 5,
+    generations: int = 8,
+    report: Callable[[float], None] = lambda share: None,
+) -> Selection:
+    """Grow an ensemble of `size` from the best single driver, fit its weights and its gate, and keep the best rule."""
+    if len({driver.name for driver in candidates}) < max(len(candidates), 2):
+        raise UserError("name at least two different drivers to choose from.")
+    size, merits = min(size, len(candidates)), {}
+    work = iter(
+        np.linspace(0, 1, len(candidates) * size + len(RULES) + 2 * generations * BATCH // len(trial.numbers) + 1)
+    )
+    share = 0.0
+
+    def judge(driver: Driver) -> float:
+        nonlocal share
+        share = float(next(work, 1.0))
+        merits[driver.name] = float(merits_of(trial.run(driver, tick=lambda _: report(share)).episodes, trial).mean())
+        return merits[driver.name]
+
+    ranked = sorted(candidates, key=judge, reverse=True)
+    members = ranked if size == len(ranked) else ranked[:1]
+    while len(members) < size:
+        members.append(
+            max(
+                (d for d in ranked if d not in members),
+                key=lambda driver: judge(Ensemble("product", [*members, driver])),
+            )
+        )
+
+    weights = _evolve("weighted", members, np.zeros(size), trial, generations, lambda: report(share))
+    start = np.concatenate([np.zeros(CONDUCT), np.pad(weights[:, None], ((0, 0), (0, SITUATION - 1))).ravel()])
+    gate = _evolve("gate", members, start, trial, generations, lambda: report(share)).round(3)
+    trust = {
+        member.name: Trust(
+            merit=round(merits[member.name], 4), weight=round(float(weight), 3), situation=tuple(situation)
+        )
+        for member, weight, situation in zip(members, weights, gate[CONDUCT:].reshape(size, -1).tolist(), strict=True)
+    }
+    fit = Fit(trust, tuple(gate[:CONDUCT].tolist()))
+    return Selection(max((Ensemble(rule, members, fit=fit) for rule in RULES), key=judge), merits)

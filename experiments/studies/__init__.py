@@ -1,0 +1,1 @@
+"""The two papers, each reproduced by one command."""

@@ -1,0 +1,89 @@
+"""The six ways of learning the trap grid, each with the same budget and as many candidate settings."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.perceptron import Perceptron
+from agents.settings import BRSSettings, DQNSettings, NESSettings
+from agents.tabular import QLearning
+from simulator.traps.grid import GOAL_REWARD, TRAP_REWARD, TrapGrid
+from simulator.traps.task import TrapTask
+
+BUDGET = 200_000  # moves
+DISCOUNT = 0.99
+REWARD_RANGE = GOAL_REWARD - TRAP_REWARD
+Candidate = dict[str, float]
+
+
+def _candidates(**choices: tuple[float, ...]) -> list[Candidate]:
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+
+_BRS = _candidates(learning_rate=(0.001, 0.01, 0.1, 1.0), noise=(0.1, 1.0))
+_NES = _candidates(learning_rate=(0.01, 0.03, 0.1, 0.3), noise=(0.1, 1.0))
+CANDIDATES = {
+    "BRS": _BRS,
+    "BRS-norm": _BRS,
+    "NES": _NES,
+    "NES-norm": _NES,
+    "DQN": _candidates(learning_rate=(0.3, 1.0, 3.0, 10.0), lookahead=(1, 3)),
+    "Q-learning": _candidates(rate=(0.01, 0.03, 0.1, 0.3), discount=(0.95, DISCOUNT)),
+}
+# What the window uses: the study's choices on the `scattered` map.
+SHOWN = {method: candidates[len(candidates) // 2] for method, candidates in CANDIDATES.items()}
+
+
+class Moment(NamedTuple):
+    steps: int
+    policy: np.ndarray  # (cells,) the greedy actions
+
+
+def learn(
+    method: str, grid: TrapGrid, candidate: Candidate, seed: int, moments: int = 1, budget: int = BUDGET
+) -> Iterator[Moment]:
+    """Train, giving the policy at `moments` even points of the budget."""
+    task, update, policy = _build(method, grid, candidate, seed)
+    for moment in range(1, moments + 1):
+        while task.steps < budget * moment / moments:
+            update(task.steps / budget)
+        yield Moment(task.steps, policy())
+
+
+def _build(
+    method: str, grid: TrapGrid, candidate: Candidate, seed: int
+) -> tuple[Any, Callable[[float], object], Callable[[], np.ndarray]]:
+    if method == "Q-learning":
+        table = QLearning(TrapTask(grid, 64, True), seed=seed, **candidate)
+        return table.task, table.update, lambda: table.values.argmax(axis=1)
+    import torch
+
+    from agents.learner import make_learner
+
+    torch.set_num_threads(1)
+    algorithm, _, norm = method.lower().partition("-")
+    # With no hidden layer a network is a table, as Q-learning's is. Its first weights are about 0.001.
+    search: dict[str, Any] = {
+        "hidden": (),
+        "directions": 16,
+        "episodes": 2,
+        "initial_scale": REWARD_RANGE if norm else 1.0,
+        **candidate,
+    }
+    deep: dict[str, Any] = {
+        "hidden": (),
+        "robots": 64,
+        "rollout": 12,
+        "batch": 256,
+        "target_every": 5,
+        "exploration": 0.5,
+        **candidate,
+    }
+    settings = DQNSettings(discount=DISCOUNT, replay=50_000, **deep) if algorithm == "dqn" else (
+        NESSettings(weight_decay=0.005, **search) if algorithm == "nes" else BRSSettings(**search)
+    )  # fmt: skip
+    learner = make_learner(algorithm, settings, lambda count, restarts: TrapTask(grid, count, restarts), seed)
+    network = Perceptron(learner.network.architecture, learner.network.array, grid.cells)
+    return learner.task, learner.update, lambda: network(np.eye(grid.cells, dtype=np.float32))[:, :4].argmax(axis=1)

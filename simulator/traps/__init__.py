@@ -1,0 +1,1 @@
+"""The grid game of Shopov and Markova: reach the goal among obstacles and traps, with moves that slip."""

@@ -1,0 +1,68 @@
+"""QuorumNav/TrapGrid-v0."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from simulator.envs import METADATA, Info, check_action, check_render_mode
+from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
+from simulator.traps.grid import ACTIONS, load_grid
+from simulator.traps.task import TrapTask
+
+if TYPE_CHECKING:
+    from simulator.viewer import Viewer
+
+
+class TrapGridEnv(gymnasium.Env[np.ndarray, np.int64]):
+    """`grid` is open, scattered or ringed. Actions are up, right, down and left."""
+
+    metadata = METADATA
+
+    def __init__(self, grid: str = "scattered", render_mode: str | None = None) -> None:
+        self.grid, self.render_mode = load_grid(grid), check_render_mode(render_mode)
+        self.observation_space = spaces.Box(0, 1, (self.grid.cells,), np.float32)
+        self.action_space = spaces.Discrete(ACTIONS)
+        self._task = TrapTask(self.grid, 1, False)
+        self._viewer: Viewer | None = None
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+        super().reset(seed=seed)
+        self._task.reset(int(self.np_random.integers(2**62)))
+        return self._observe()
+
+    def step(self, action: np.int64) -> tuple[np.ndarray, float, bool, bool, Info]:
+        self._task.step(np.array([check_action(action, ACTIONS)]))
+        observation, info = self._observe()
+        return (
+            observation,
+            self._task.rewards.item(),
+            info["outcome"] in (GOAL, COLLISION),
+            info["outcome"] == TIMEOUT,
+            info,
+        )
+
+    def _observe(self) -> tuple[np.ndarray, Info]:
+        if self.render_mode == "human":
+            self.render()
+        return self._task.observations[0].copy(), {
+            "outcome": self._task.outcomes.item(),
+            "cell": self._task.players["cell"].item(),
+        }
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        from simulator.traps.drawing import draw_grid
+        from simulator.viewer import Viewer
+
+        self._viewer = self._viewer or Viewer(in_window=self.render_mode == "human")
+        surface = self._viewer.blank()
+        draw_grid(surface, self.grid, player=self._task.players["cell"].item())
+        return self._viewer.present(surface)
+
+    def close(self) -> None:
+        if self._viewer:
+            self._viewer.close()
+        self._viewer = None
