@@ -26,7 +26,15 @@ def install(group: str) -> None:
     print(f"Installing the {group} dependencies into {VENV}. This takes a few minutes, once.", file=sys.stderr)
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True, clear=True)
-    command = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "-r", ROOT / "requirements" / f"{group}.txt"]
+    command: list[str | Path] = [
+        PYTHON,
+        "-m",
+        "pip",
+        "install",
+        "--disable-pip-version-check",
+        "-r",
+        ROOT / "requirements" / f"{group}.txt",
+    ]
     if subprocess.call(command, stdout=sys.stderr):
         sys.exit("The installation failed; pip's messages are above.")
     stamp.write_text(digest)
@@ -71,7 +79,14 @@ def build(arguments: list[str]) -> None:
     call("-m", "PyInstaller", "--noconfirm", "--log-level", "WARN", *arguments, "build.spec")
     folder = "QuorumNav.app" if sys.platform == "darwin" else "QuorumNav"
     print("Packing the archive.", file=sys.stderr)
-    print(shutil.make_archive(str(ROOT / "dist" / f"QuorumNav-{sys.platform}"), "zip" if os.name == "nt" else "xztar", ROOT / "dist", folder))
+    print(
+        shutil.make_archive(
+            str(ROOT / "dist" / f"QuorumNav-{sys.platform}"),
+            "zip" if os.name == "nt" else "xztar",
+            ROOT / "dist",
+            folder,
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class MonitoredTask(NavigationTask):
         self._totals, self._reported = np.zeros((2, 5))
         shown = np.linspace(0, simulation.count - 1, SHOWN).astype(np.int64)
         self._paths = np.zeros((2, SHOWN, LONGEST_SHOWN, 3))  # under way, and last finished
-        self._ends = np.zeros(SHOWN, simulation.state.dtype)
+        self._ends: np.ndarray = np.zeros(SHOWN, simulation.state.dtype)
         self._arguments = (simulation.state, simulation.readings.status, self._totals, shown, self._paths, self._ends)
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> None:

@@ -26,11 +26,11 @@ class _Dense(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, bias: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
-        context.arrays = inputs.numpy(force=True), weights.numpy(force=True)
-        return _product(*context.arrays, bias.numpy(force=True))
+        context.arrays = left, right = inputs.numpy(force=True), weights.numpy(force=True)
+        return _product(left, right, bias.numpy(force=True))
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
         (inputs, weights), upstream, downstream = context.arrays, gradient.numpy(), None
         if context.needs_input_grad[1]:
             downstream = (

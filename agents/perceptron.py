@@ -13,7 +13,7 @@ import numpy as np
 
 from agents.matmul import COLUMNS, Rows, accumulate
 from agents.settings import Activation, Critic, Widths
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import WIDTH, Lanes, aligned_zeros, load, maximum, minimum, padded, store
 from simulator.settings import Settings
 
@@ -105,7 +105,7 @@ def _layer(
     for column in range(0, outputs, COLUMNS):
         low, high = load(weights, at + inputs * outputs + column), load(weights, at + inputs * outputs + column + WIDTH)
         biases = (low, high, low, high, low, high, low, high)
-        for i, sums in enumerate(accumulate(biases, source, rows, np.int64(0), inputs, weights, at + column, outputs)):
+        for i, sums in enumerate(accumulate(biases, source, rows, integer(0), inputs, weights, at + column, outputs)):
             store(target, i // 2 * target.shape[1] + column + i % 2 * WIDTH, _activate(sums, activation))
 
 

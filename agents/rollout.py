@@ -87,17 +87,12 @@ class Rollout:
 
     def batch(self, numbers: np.ndarray) -> Batch:
         """The numbered transitions of the last `collect`."""
-        observations, allowed, probabilities, actions, advantages, values = (
-            array.reshape(-1, *array.shape[2:]).take(numbers, axis=0)
-            for array in (
-                self._observations,
-                self._allowed,
-                self._probabilities,
-                self._actions,
-                self._advantages,
-                self._values,
-            )
-        )
+
+        def pick(array: np.ndarray) -> np.ndarray:
+            return array.reshape(-1, *array.shape[2:]).take(numbers, axis=0)
+
+        observations, allowed, actions = pick(self._observations), pick(self._allowed), pick(self._actions)
+        probabilities, advantages, values = pick(self._probabilities), pick(self._advantages), pick(self._values)
         returns = advantages + values
         if self.settings.normalise_advantages and len(numbers) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)

@@ -60,7 +60,8 @@ class Trainer:
             self._inherit(load_agent(plan.start_from))
         self.progress.sittings += 1
         self.validator = Validator(plan, self._layouts)
-        self.spins, self._temperature, self._metrics = False, 1.0, [{}]
+        self.spins, self._temperature = False, 1.0
+        self._metrics: list[dict[str, float]] = []
         self._steps_before = self.progress.steps
         self._validated_at = self.progress.steps if tensors else -1
         self._validations = plan.validations or int(np.clip(plan.steps / 1e6 + plan.seconds / 6, 8, 100))

@@ -35,7 +35,7 @@ def _give_way() -> None:
     """Lower this thread's priority, so that the window stays smooth. Only Linux has one for each thread."""
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 5)
 
 
 class Jobs:

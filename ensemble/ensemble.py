@@ -81,12 +81,16 @@ class Ensemble(Driver):
             self.ballots[self.sabotage.member] = sabotaged(self.ballots, self.sabotage, readings)
         return self.combine(readings)
 
+    def draws(self, readings: Readings) -> np.ndarray:
+        """(N,) the rule's random numbers."""
+        return readings.random(zlib.crc32(self.rule.encode()))
+
     def combine(self, readings: Readings) -> np.ndarray:
         """Apply the rule to `ballots`. No member's vote goes to an action that the guard forbids."""
         usable = (self.ballots + np.float32(1e-30)) * readings.allowed
         usable /= usable.sum(axis=2, keepdims=True)
         weights = self.gate.weights(readings, usable) if self.rule == "gate" else self.weights
-        return RULES[self.rule](Poll(usable, readings.random(zlib.crc32(self.rule.encode())), self.merits, weights))
+        return RULES[self.rule](Poll(usable, self.draws(readings), self.merits, weights))
 
 
 def sabotaged(ballots: np.ndarray, sabotage: Sabotage, readings: Readings) -> np.ndarray:

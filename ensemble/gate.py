@@ -53,4 +53,7 @@ class Gate:
         agreement = np.take_along_axis(others, ballots.argmax(axis=2)[..., None], axis=2)[..., 0]
         self._record = np.where(readings.status["fresh"], agreement, MEMORY * self._record + (1 - MEMORY) * agreement)
         conduct = np.stack([agreement, self._record, ballots.max(axis=2)], axis=2)
-        return softmax_members((self.situation * situation).sum(axis=2) + 4 * (self.conduct * conduct).sum(axis=2))
+        self.latest = softmax_members(
+            (self.situation * situation).sum(axis=2) + 4 * (self.conduct * conduct).sum(axis=2)
+        )
+        return self.latest

@@ -119,7 +119,7 @@ class Comparison:
         known = [result for result in self.results + self.members if result.trial in trials]
         pairs = {member: _paired(known, name, member, self.headline) for member in quarrels[0].members}
         best = max(pairs, key=lambda member: float(pairs[member][1].mean()))
-        disputed, prevailed = sum(q.disputed for q in quarrels), sum(q.prevailed for q in quarrels)
+        disputed, prevailed = sum(q.disputed for q in quarrels), np.sum([q.prevailed for q in quarrels], axis=0)
         return {
             "best_member": best,
             "margin": float((pairs[best][0] - pairs[best][1]).mean()),

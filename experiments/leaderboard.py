@@ -4,7 +4,7 @@ import hashlib
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import msgspec
 import numpy as np
@@ -20,6 +20,8 @@ from simulator.kernels.rewards import OUTCOME_NAMES
 from simulator.settings import Settings, check_version, convert
 from simulator.world import Region
 
+Ending = Literal["goal", "collision", "timeout"]
+
 
 class Entry(Settings, frozen=True, kw_only=True):
     """One person's race. It holds its own figures and path, so it needs no simulator to be read."""
@@ -32,7 +34,7 @@ class Entry(Settings, frozen=True, kw_only=True):
     episode: int
     guard: bool
     robots_eyes: bool
-    outcome: Literal["goal", "collision", "timeout"]
+    outcome: Ending
     seconds: float
     metres: float
     spl: float
@@ -80,7 +82,7 @@ def save_race(race: Race, robots_eyes: bool) -> Entry:
         episode=race.number,
         guard=trial.course.rules.guard,
         robots_eyes=robots_eyes,
-        outcome=OUTCOME_NAMES[last["outcome"]],
+        outcome=cast(Ending, OUTCOME_NAMES[last["outcome"]]),
         seconds=race.seconds,
         metres=float(last["driven"]),
         spl=float(result.metrics["spl"][0]),
@@ -129,7 +131,8 @@ def people_beside(agents: list[Result]) -> tuple[list[Result], dict[tuple[Result
     Returns:
         The rows, and each person's replays by row and episode number.
     """
-    trial, rows, replays = agents[0].trial, [], {}
+    trial, rows = agents[0].trial, []
+    replays: dict[tuple[Result, int], Replay] = {}
     for player, entries in _first_tries(trial).items():
         last = np.zeros(len(entries), STATE)
         for state, entry in zip(last, entries, strict=True):

@@ -41,7 +41,8 @@ class LiveDrive:
         self.tally: Counter[int] = Counter()
         for driver in (ensemble, self.pilot):
             board(driver, self.simulation)
-        self.episode = -1
+        self.episode, self._until_decision, self._linger = -1, 0.0, 0.0
+        self._pending: int | None = None  # an action that is decided but not yet begun
         self.next_episode()
 
     @property
@@ -155,5 +156,5 @@ class LiveDrive:
         self.allowed = readings.allowed[0].copy()
         self.choices = choose(self.ensemble.ballots, readings.allowed)[:, 0]
         verdict = self.ensemble.combine(readings) if self.solo is None else self.ensemble.ballots[self.solo]
-        self._pending: int | None = int(choose(verdict, readings.allowed)[0])
+        self._pending = int(choose(verdict, readings.allowed)[0])
         self._until_decision, self.decided_at = self.robot.period, self.simulation.pose()

@@ -77,7 +77,7 @@ def record_episode(trial: Trial, driver: Driver, number: int) -> Replay:
         trial.robot,
         [member.name for member in ensemble.members],
     )
-    driven = []
+    driven: list[Simulation] = []
 
     def watch(simulation: Simulation, actions: np.ndarray) -> None:
         driven[:] = [simulation]

@@ -121,7 +121,7 @@ def tune(
         states, space = optuna.trial.TrialState, _space(name)
         pending: dict[Future[Outcome], Any] = {}
         while (done := len(study.get_trials(False, (states.COMPLETE, states.PRUNED)))) < trials:
-            while len(pending) < min(workers.count, trials - done):
+            while len(pending) < min(workers.cores, trials - done):
                 trial, finished = study.ask(space), study.get_trials(states=(states.COMPLETE,))
                 pending[
                     workers.submit(

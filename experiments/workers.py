@@ -14,7 +14,7 @@ from simulator.errors import UserError, import_extra
 
 class Workers(NamedTuple):
     submit: Callable[..., Future[Any]]  # takes a function and its arguments
-    count: int
+    cores: int
 
     def map(
         self,

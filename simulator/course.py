@@ -102,7 +102,7 @@ class Course:
 
     def _grid(self, roadmap: Roadmap | None) -> tuple[float, ...]:
         if roadmap is None:
-            return (0,) * len(records.GRID)
+            return (0,) * len(records.GRID.descr)
         self._links.put(roadmap.links)
         self._parts.put(roadmap.parts)
         return (*roadmap.corner, roadmap.tile_size, self._spots.put(roadmap.spots), roadmap.rows, roadmap.columns)

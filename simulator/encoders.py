@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -103,7 +103,7 @@ class PooledEncoder(Encoder):
             for angle in directions
         ]
         self._extras_at = sum(list(settings.layout(robot).values())[:5])
-        self._arguments = (
+        self._arguments: tuple[Any, ...] = (
             self._undoing,
             self.allowed,
             sector_beams(robot.lidar, trained_on.lidar.field_of_view, settings.sectors),
@@ -148,18 +148,17 @@ class ThesisEncoder(Encoder):
             .round()
             .clip(0, robot.lidar.beams - 1)
         )
-        self._arguments = (
+        self._arguments: tuple[Any, ...] = (
             self._undoing,
             self.allowed,
             nearest.astype(np.uint32),
             float(trained_on.lidar.max_range),
             settings.compass,
+            self.observations,
         )
 
     def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
-        observe.encode_thesis(
-            first, stop or len(self.observations), *readings.arrays, *self._arguments, self.observations
-        )
+        observe.encode_thesis(first, stop or len(self.observations), *readings.arrays, *self._arguments)
         return self.observations
 
 

@@ -49,7 +49,7 @@ class _Episodes:
     ) -> None:  # fmt: skip
         self.render_mode = check_render_mode(render_mode)
         scenario = load_scenario(**settings)
-        listed = maps if isinstance(maps, list | tuple) else [] if maps is None else [maps]
+        listed: Sequence[Any] = maps if isinstance(maps, list | tuple) else [] if maps is None else [maps]
         course = Course(scenario.layouts(listed), scenario.rules)
         self.simulation = Simulation(course, load_robot(scenario.robot), count, restarts)
         self.task = NavigationTask(self.simulation, scenario.observation)

@@ -135,7 +135,7 @@ class Layout:
             raise UserError(f"the regions combine into more than {MAX_ROUTES:,} routes. Pair them up.")
         found = [_apart(regions, starts, goals) for starts, goals in groups.values()]
         routes = np.unique(np.concatenate([np.empty((0, 2), np.int32), *found]), axis=0)
-        unused = set(range(len(regions))) - set(routes.ravel().tolist()) - set(faults)
+        unused = set(range(len(self.world.regions))) - set(routes.ravel().tolist()) - set(faults)
         for i in sorted(unused, key=lambda i: (not regions[i].goal, i)):
             role, other = ("goal", "start") if regions[i].goal else ("start", "goal")
             faults[i] = (
@@ -175,6 +175,14 @@ class Layout:
 
     def _end_at_edge(self, path: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:
         """End the path straight towards the goal's centre, from the earliest of its last corners that can."""
+        if math.dist(path[-1], centre) < radius:
+            points = resample(path, self.radius / 20)
+            path = np.vstack(
+                [
+                    path[:-1][np.hypot(*(path[:-1] - centre).T) > radius],
+                    points[(np.hypot(*(points - centre).T) < radius).argmax()],
+                ]
+            )
         for last in range(max(len(path) - 3, 0), len(path)):
             dx, dy = centre - path[last]
             length = math.hypot(dx, dy) - radius

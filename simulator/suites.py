@@ -32,11 +32,11 @@ def suite_world(suite: str, part: str, number: int, scale: float = 1.0) -> World
     world = generate("building" if is_building else _MIX[number % len(_MIX)], seed, scale)
     walkers, faults = 0, 0
     if suite == "crowds" or (suite == "hard" and kind == 0):
-        faults = suite == "crowds" and number % 3 == 0
+        faults = int(suite == "crowds" and number % 3 == 0)
         walkers = int(np.clip(free_area(world, 10_000) / _FLOOR_FOR_EACH_WALKER, 3, 12))
     elif suite == "hard":
-        walkers, faults = {1: (0, rng.integers(2, 5)), 2: (0, 0), 3: (20, 1)}[kind]
-    chosen = tuple(FAULTS[i] for i in sorted(rng.choice(len(FAULTS), int(faults), replace=False)))
+        walkers, faults = {1: (0, int(rng.integers(2, 5))), 2: (0, 0), 3: (20, 1)}[kind]
+    chosen = tuple(FAULTS[i] for i in sorted(rng.choice(len(FAULTS), faults, replace=False)))
     return replace(world, name=f"{suite}:{part}:{number}", walkers=walkers, faults=chosen)
 
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from agents.classical.steering import MARGIN, Steering, free_run, goal_points, nearby_points
+from agents.classical.points import free_run, nearby_points
+from agents.classical.steering import MARGIN, Steering, goal_points
 from simulator.kernels.jit import kernel
 from simulator.kernels.records import record
 from simulator.perception import Bins
@@ -71,7 +72,7 @@ class TangentBug(Steering):
 
     def start(self, robot: Robot, count: int) -> None:
         super().start(robot, count)
-        self._angles = np.linspace(*robot.lidar.angles[[0, -1]].clip(-2.2, 2.2), DIRECTIONS)
+        self._angles = np.linspace(-1, 1, DIRECTIONS) * min(robot.lidar.angles[-1], 2.2)
         self._memory, self._targets = np.zeros(count, _MEMORY), np.zeros((count, 1, 2))
 
     def targets(self, readings: Readings) -> np.ndarray:

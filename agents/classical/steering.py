@@ -9,11 +9,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from agents.classical.lookout import Lookout
+from agents.classical.points import free_run, nearby_points
 from agents.perceptron import softmax
 from assets import ASSETS
 from simulator.driver import Driver
 from simulator.encoders import undoing_turns
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import kernel
 from simulator.kernels.sweep import distance_driven, meet_circle
 from simulator.perception import Bins, Movers
 from simulator.readings import Readings
@@ -23,33 +25,6 @@ from simulator.settings import read_toml
 TUNED = ASSETS / "agents" / "classical.toml"
 TEMPERATURE = 0.04  # makes the scores about as confident as a trained policy
 MARGIN = 0.04  # m
-
-
-@helper
-def nearby_points(bins: np.ndarray, directions: np.ndarray, within: float, points: np.ndarray) -> int:
-    """Write the nearest return of every three bins, if it is `within` so many metres. Returns how many."""
-    count = 0
-    for first in range(0, len(bins), 3):
-        nearest = first
-        for i in range(first + 1, min(first + 3, len(bins))):
-            nearest = i if bins[i] < bins[nearest] else nearest
-        if bins[nearest] < within:
-            points[count, 0], points[count, 1] = (
-                bins[nearest] * directions[nearest, 0],
-                bins[nearest] * directions[nearest, 1],
-            )
-            count += 1
-    return count
-
-
-@helper
-def free_run(points: np.ndarray, count: int, dx: float, dy: float, radius: float, most: float) -> float:
-    """How far, up to `most`, a disc can go straight along the unit vector (dx, dy)."""
-    for i in range(count):
-        ahead, aside = points[i, 0] * dx + points[i, 1] * dy, points[i, 0] * dy - points[i, 1] * dx
-        if ahead > 0 and abs(aside) < radius:
-            most = min(most, ahead - math.sqrt(radius * radius - aside * aside))
-    return max(most, 0.0)
 
 
 @kernel
@@ -95,8 +70,8 @@ class Steering(Driver):
     """Scores each safe action by its heading to a target, its free distance, its speed and its clearance.
 
     Attributes:
-        weights: of the last three against the first, and a `horizon` in robot radii. With `risk`
-            and `later_risk`, it also tracks movers and avoids where they will be.
+        weights: of the last three against the first, and a `horizon` in robot radii. With `risk`,
+            `berth` and `doubt`, it also keeps a `Lookout` for movers.
     """
 
     task = "goal"
@@ -118,6 +93,7 @@ class Steering(Driver):
             float(robot.lidar.max_range),
             undoing_turns(robot),
         )
+        self._lookout = Lookout(robot, count)
         self.points = np.zeros((robot.lidar.beams, 2))
         self._scores = np.zeros((count, len(speeds)), np.float32)
         self._arguments = (
@@ -149,11 +125,10 @@ class Steering(Driver):
         )
         dithering = self._undoing[readings.status["last_action"]]
         if "risk" in self.weights:
-            movers = readings.perceive(Movers)
-            scores -= (
-                self.weights["risk"] * movers.risks[:, 0] ** 2 + self.weights["later_risk"] * movers.risks[:, 1] ** 2
+            scores -= self.weights["risk"] * self._lookout.dangers(
+                readings, self.weights["berth"], self.weights["doubt"]
             )
-            dithering &= ~movers.crowded[:, None]
+            dithering &= ~readings.perceive(Movers).crowded[:, None]
         probabilities = np.empty_like(scores)
         softmax(scores - np.float32(1000) * (~readings.safe | dithering), readings.allowed, TEMPERATURE, probabilities)
         return probabilities

@@ -30,6 +30,8 @@ _PAD = {"←": (0.0, 1.0), "↑": (1.0, 0.0), "→": (0.0, -1.0)}
 
 
 class Arena:
+    drive: LiveDrive
+
     def __init__(self, app: "App") -> None:
         self.app, self.stage = app, Stage()
         self.paused = self.following = self.charting = False

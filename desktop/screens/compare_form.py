@@ -99,7 +99,8 @@ class CompareForm:
         def work(job: Job) -> Outcome:
             robot = robot_for(drivers, chosen, task)
             trials = [Trial(library.venue(name, robot.radius), robot, episodes, seed, **rules) for name in maps]
-            comparison, races = compare(drivers, trials, True, job.report), {}
+            comparison = compare(drivers, trials, True, job.report)
+            races: dict[tuple[Result, int], Replay] = {}
             for trial in trials:
                 rows, replays = people_beside([result for result in comparison.results if result.trial is trial])
                 comparison.results += rows

@@ -1,5 +1,7 @@
 """The Train screen's form: what to train, on what, and for how long."""
 
+from typing import Any
+
 from agents.agent import bundled_agents
 from agents.run import plan_from
 from agents.settings import ALGORITHMS, USUAL_SECONDS, Plan, make_plan
@@ -63,11 +65,7 @@ class TrainForm:
             menu(ui, side.cut_top(ROW), "Robot", self.robot, robots, "B", "Its size, actions and lidar.") or self.robot
         )
         tip = "Begin with random weights, or with those of an agent."
-        starts = lambda: [
-            SCRATCH,
-            *bundled_agents(),
-            *(name for name, run in library.runs.items() if run.snapshot.agent),
-        ]
+        starts = [SCRATCH, *self._bundled, *(name for name, run in library.runs.items() if run.snapshot.agent)]
         self.start_from = (
             menu(ui, side.cut_top(ROW), "Start from", self.start_from, starts, "F", tip) or self.start_from
         )
@@ -93,7 +91,7 @@ class TrainForm:
             raise UserError(
                 "a picture's scale applies to the whole run. Train on it alone, or save it from the Editor first."
             )
-        changes = {
+        changes: dict[str, Any] = {
             "preset": self.preset,
             "maps": maps or None,
             "scale": min(scales, default=None),
@@ -103,6 +101,6 @@ class TrainForm:
             self.algorithm: learner,
         }
         if self.start_from == SCRATCH:
-            return make_plan(self.algorithm, **changes)  # type: ignore[arg-type]
+            return make_plan(self.algorithm, **changes)
         del changes["preset"]
         return plan_from(self.library.source_of(self.start_from), self.algorithm, **changes)

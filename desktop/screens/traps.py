@@ -84,7 +84,8 @@ class TrapsScreen(Screen):
             with self.app.surviving():
                 self._learn()
         ui.paragraph(side, RULES, size=13)
-        _, value, policy = (self.curves.get(self.method) or [(0, None, None)])[-1]
+        latest = self.curves.get(self.method)
+        value, policy = latest[-1][1:] if latest else (None, None)
         figures = (
             (f"{self.optimum:.1f}", "optimum"),
             ("–" if value is None else f"{self.optimum - value:.1f}", "regret"),

@@ -59,6 +59,7 @@ class WatchScreen(Screen):
         except UserError as error:  # what was remembered may have gone; what was asked for must be right
             drive = build_drive(choices := Choices(**given), app.library)
             app.warn(str(error))
+        self._wanted = choices  # what the latest job is loading
         self._begin(choices, drive)
 
     @property

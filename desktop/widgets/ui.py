@@ -146,7 +146,7 @@ class Ui:
             self._last_tip, self._tip_since = self._tip, time.monotonic()
         if self._tip and time.monotonic() > self._tip_since + TIP_DELAY:
             x, y = self.inputs.pointer
-            below = y < self.surface.height - px(110)
-            self.bubble(
-                self._tip, **({"topleft": (x + px(8), y + px(22))} if below else {"bottomleft": (x, y - px(16))})
-            )  # type: ignore[arg-type]
+            if y < self.surface.height - px(110):
+                self.bubble(self._tip, topleft=(x + px(8), y + px(22)))
+            else:
+                self.bubble(self._tip, bottomleft=(x, y - px(16)))

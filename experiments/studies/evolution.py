@@ -98,7 +98,7 @@ def reproduce(
 
 
 def _tests(returns: Returns) -> dict[tuple[str, str, str], float]:
-    tests = {}
+    tests: dict[tuple[str, str, str], float] = {}
     for name in MAPS:
         pairs = list(combinations(METHODS, 2))
         p_values = [stats.mannwhitneyu(returns[name, a].round(6), returns[name, b].round(6)).pvalue for a, b in pairs]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ EPISODES = 100
 
 class TestMap(NamedTuple):
     stand_in: str  # the bundled map that plays its part
-    rules: dict[str, object]
+    rules: dict[str, Any]
     published: tuple[float, ...]  # Table 1, in the order of DRIVERS
 
 
@@ -62,7 +62,10 @@ def reproduce(
         return str(maps / f"{name}.world") if maps else TEST_MAPS[name].stand_in
 
     sources = {name: source(name) for name in TEST_MAPS}
-    changes = {"maps": [source(name) for name in TRAINING_MAPS] if maps else None, "validations": 4 if quick else None}
+    changes: dict[str, Any] = {
+        "maps": [source(name) for name in TRAINING_MAPS] if maps else None,
+        "validations": 4 if quick else None,
+    }
     jobs = [
         (
             make_plan(algorithm, "thesis", seed=seed, steps=QUICK_STEPS if quick else steps, **changes),
@@ -87,7 +90,7 @@ def reproduce(
         agents = [AgentDriver(load_agent(out / f"seed-{seed}" / name), name) for name in MEMBERS]
         drivers = [*agents, *(Ensemble(rule, agents, rule) for rule in RULES)]
         for name, test in TEST_MAPS.items():
-            results[name].append(evaluate(drivers, [sources[name]], EPISODES, guard=False, **test.rules))  # type: ignore[arg-type]
+            results[name].append(evaluate(drivers, [sources[name]], EPISODES, guard=False, **test.rules))
     sections = [_training(out, seeds, quick), *_tables(results), _claims(results)]
     rows = [
         {"seed": seed} | result.summary()

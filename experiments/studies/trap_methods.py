@@ -12,7 +12,7 @@ from agents.tabular import QLearning
 from simulator.traps.grid import GOAL_REWARD, TRAP_REWARD, TrapGrid
 from simulator.traps.task import TrapTask
 
-BUDGET = 200_000  # moves
+BUDGET = 1_000_000  # moves
 DISCOUNT = 0.99
 REWARD_RANGE = GOAL_REWARD - TRAP_REWARD
 Candidate = dict[str, float]
@@ -56,7 +56,7 @@ def _build(
     method: str, grid: TrapGrid, candidate: Candidate, seed: int
 ) -> tuple[Any, Callable[[float], object], Callable[[], np.ndarray]]:
     if method == "Q-learning":
-        table = QLearning(TrapTask(grid, 64, True), seed=seed, **candidate)
+        table = QLearning(TrapTask(grid, 256, True), seed=seed, **candidate)
         return table.task, table.update, lambda: table.values.argmax(axis=1)
     import torch
 
@@ -67,15 +67,15 @@ def _build(
     # With no hidden layer a network is a table, as Q-learning's is. Its first weights are about 0.001.
     search: dict[str, Any] = {
         "hidden": (),
-        "directions": 16,
+        "directions": 32,
         "episodes": 2,
         "initial_scale": REWARD_RANGE if norm else 1.0,
         **candidate,
     }
     deep: dict[str, Any] = {
         "hidden": (),
-        "robots": 64,
-        "rollout": 12,
+        "robots": 256,
+        "rollout": 10,
         "batch": 256,
         "target_every": 5,
         "exploration": 0.5,

@@ -57,7 +57,7 @@ def open_document(path: Path) -> Document:
     try:
         drawing = svgelements.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise")
         shapes = [shape for shape in drawing.elements() if isinstance(shape, svgelements.Shape)]
-    except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError) as error:
+    except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError, ElementTree.ParseError) as error:
         raise UserError(
             f"a shape has malformed numbers or path data ({error or 'no detail'}). Save it again."
         ) from None

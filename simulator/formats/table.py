@@ -8,19 +8,28 @@ from collections.abc import Iterator
 from simulator.errors import UserError
 
 
-def split_rows(text: str) -> Iterator[tuple[int, list[str]]]:
+def separator_of(line: str) -> str:
+    """Semicolons, tabs, bars, commas or spaces: the first of those that a line has outside quotes."""
+    bare = re.sub(r'"[^"]*"', "q", line)
+    if re.fullmatch(r"[^,\s;|]+(,\d+)?( +[^,\s;|]+(,\d+)?)+", bare):
+        return " "  # any commas are decimal
+    return next((mark for mark in ";\t|," if mark in bare), " ")
+
+
+def split_rows(text: str, separator: str | None = None) -> Iterator[tuple[int, list[str]]]:
     """The line number and fields of each row. Blank rows and `#` comments are dropped.
 
-    Fields are separated by semicolons, tabs, bars, commas or spaces: the first of those that the row has.
+    Without a `separator`, each row has its own, and a comment may also follow a row.
     """
     for line_number, line in enumerate(text.split("\n"), 1):
-        content = line.strip() if '"' in line and not line.lstrip().startswith("#") else line.partition("#")[0].strip()
-        separator = next((mark for mark in ";\t|," if mark in content), " ")
-        if separator == "," and re.fullmatch(r"[^,\s]+(,\d+)?(\s+[^,\s]+(,\d+)?)+", content):
-            separator = " "  # the commas are decimal
+        is_comment = line.lstrip().startswith("#")
+        content = line.partition("#")[0].strip() if is_comment or not (separator or '"' in line) else line.strip(" ")
         try:
             fields = [
-                field.strip() for field in next(csv.reader([content], delimiter=separator, skipinitialspace=True))
+                field.strip()
+                for field in next(
+                    csv.reader([content], delimiter=separator or separator_of(content), skipinitialspace=True)
+                )
             ]
         except csv.Error as error:
             raise UserError(f"line {line_number}: {error}.") from None

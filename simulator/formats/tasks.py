@@ -6,7 +6,7 @@ from pathlib import Path
 
 from simulator.errors import UserError, blame, suggest
 from simulator.files import read_text
-from simulator.formats.table import is_heading, number, split_rows
+from simulator.formats.table import is_heading, number, separator_of, split_rows
 from simulator.world import Region, World
 
 COLUMNS = ("start_x", "start_y", "heading", "goal_x", "goal_y", "goal_radius")
@@ -16,7 +16,11 @@ TaskRow = tuple[str, list[float]]  # where it came from, and its COLUMNS
 def read_tasks(path: Path) -> list[TaskRow]:
     """Columns may come in any order, among others. Without a header they are taken to be COLUMNS."""
     with blame(path):
-        rows = list(split_rows(read_text(path)))
+        text = read_text(path)
+        header_line = re.search(
+            r"^[^#\n]*start.x.*goal.*$|^[^#\n]*goal.*start.x.*$", text[:10_000], re.IGNORECASE | re.MULTILINE
+        )
+        rows = list(split_rows(text, separator_of(header_line[0].strip()) if header_line else None))
         names = [[re.sub(r"[\s_-]+", "_", field.lower()) for field in fields] for _, fields in rows[:20]]
         header = max(range(len(names)), key=lambda i: len(set(COLUMNS) & set(names[i])), default=0)
         if names and set(COLUMNS) & set(names[header]):

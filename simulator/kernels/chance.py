@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 
 
 @helper
@@ -11,7 +11,7 @@ def mix(key: int, counter: int) -> int:
     z = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
+    return integer((z ^ (z >> np.uint64(31))) >> np.uint64(1))
 
 
 @helper

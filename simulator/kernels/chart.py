@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from simulator.kernels.coverage import SIGHT
-from simulator.kernels.jit import helper
+from simulator.kernels.jit import helper, integer
 from simulator.kernels.movers import is_mover
 from simulator.kernels.records import record
 from simulator.kernels.walkers import RADIUS
@@ -93,7 +93,7 @@ def erase_gone(
             else CLEAR_WITHIN * ((row + phase) & 1 == 0 and abs(row - y) < CLEAR_WITHIN)
         )
         for column in range(max(int(x) - width, MARGIN), min(int(x) + width, SIDE - MARGIN)):
-            code = np.int64(cells[np.uint64(row * SIDE + column)] & POINT) - 1
+            code = integer(cells[np.uint64(row * SIDE + column)] & POINT) - 1
             if code < 0:
                 continue
             dx, dy = column + (code % 15 + 0.5) / 15 - x, row + (code // 15 + 0.5) / 15 - y
@@ -102,13 +102,13 @@ def erase_gone(
             spread = 1 + int(0.04 / distance * per_radian)
             gone = spread <= middle < len(bins) - spread
             if gone:
-                beyond = np.float32(max_range)
+                beyond = max_range
                 for i in range(middle - spread, middle + spread + 1):
                     beyond = min(beyond, bins[i])
                 # No return proves nothing, since a blind sector reads the same, unless it is dead ahead.
                 gone = beyond > distance + 0.06 and (beyond < max_range or abs(angles[middle]) < 0.5)
             if gone or distance < 0.8 * cell:
-                _stamp(cells, row * SIDE + column, np.int64(-1))
+                _stamp(cells, row * SIDE + column, integer(-1))
                 cells[row * SIDE + column] &= ~POINT
 
 
@@ -140,7 +140,7 @@ def draw_scan(
                     keep &= gap > (RADIUS + 0.1) ** 2
             if keep:
                 cells[at] |= 1 + int((py - int(py)) * 15) * 15 + int((px - int(px)) * 15)
-                _stamp(cells, at, np.int64(1))
+                _stamp(cells, at, integer(1))
                 include(sheet, px, py)
         if (i + 3 * sheet["ticks"]) & (ray_stride - 1) == 0:
             reach = min(distance if hit else min(max_range, SIGHT + 0.5) / cell, farthest, SEE_WITHIN)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simulator.kernels.chance import mix, uniform
-from simulator.kernels.jit import helper
+from simulator.kernels.jit import helper, integer
 from simulator.kernels.lanes import WIDTH, count_from, load, maximum, minimum, store, where
 
 DROPPED, BLIND, NOISE, SLIP, DRIFT = 1, 2, 4, 8, 16
@@ -20,13 +20,13 @@ MOST_DRIFT = math.radians(0.4)  # of heading, for each metre
 @helper
 def grip(faults: int, step_key: int) -> float:
     """The share of its arc that the robot really drives in this step."""
-    return 1 - MOST_SLIP * uniform(step_key, np.int64(-1)) if faults & SLIP else 1.0
+    return 1 - MOST_SLIP * uniform(step_key, integer(-1)) if faults & SLIP else 1.0
 
 
 @helper
 def drift(faults: int, episode_key: int) -> float:
     """Radians a metre by which odometry turns away from the truth in this episode."""
-    return MOST_DRIFT * (2 * uniform(episode_key, np.int64(-50)) - 1) if faults & DRIFT else 0.0
+    return MOST_DRIFT * (2 * uniform(episode_key, integer(-50)) - 1) if faults & DRIFT else 0.0
 
 
 @helper
@@ -34,12 +34,12 @@ def corrupt(
     ranges: np.ndarray, robot: int, faults: int, episode_key: int, step_key: int, lidar: np.void, normal: np.ndarray
 ) -> None:
     """Spoil a scan. A lost beam reads the maximum range, as one that hit nothing does."""
-    side = 2 * uniform(episode_key, np.int64(-51)) - 1
+    side = 2 * uniform(episode_key, integer(-51)) - 1
     middle = math.copysign(BLIND_NEAREST + abs(side) * (BLIND_FARTHEST - BLIND_NEAREST), side)
     per_radian = lidar["beams_per_turn"] / (2 * math.pi)
     first = (middle - BLIND_WIDTH / 2 - lidar["first_angle"]) * per_radian
     stop = first + BLIND_WIDTH * per_radian * ((faults & BLIND) > 0)
-    noise_at, drops_at = mix(step_key, np.int64(-2)) % NOISE_OFFSETS, mix(step_key, np.int64(-3)) % NOISE_OFFSETS
+    noise_at, drops_at = mix(step_key, integer(-2)) % NOISE_OFFSETS, mix(step_key, integer(-3)) % NOISE_OFFSETS
     noise, threshold = EXTRA_NOISE * ((faults & NOISE) > 0), DROP_ABOVE if faults & DROPPED else math.inf
     for beam in range(0, ranges.shape[1], WIDTH):
         clean, beams = load(ranges, robot * ranges.shape[1] + beam), count_from(beam)

@@ -6,7 +6,7 @@ import numpy as np
 
 from simulator.kernels import chart
 from simulator.kernels.chart import BLOCKED, CLOSE, MARGIN, SEEN, SIDE, STUCK, STUCK_ONE, SWEPT, TIGHT, TRODDEN
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.motion import wrap
 from simulator.kernels.paths import STEP_X, STEP_Y
 
@@ -107,7 +107,7 @@ def _search(
             continue
         for k in range(8):
             other = at + STEP_Y[k] * SIDE + STEP_X[k]
-            value, estimate = np.int64(cells[other]), 0
+            value, estimate = integer(cells[other]), 0
             if goal >= 0:
                 dx, dy = abs(x + STEP_X[k] - goal_x), abs(y + STEP_Y[k] - goal_y)
                 estimate = UNKNOWN * max(dx, dy) + UNKNOWN * 53 * min(dx, dy) // 128
@@ -132,7 +132,7 @@ def _search(
     )
     for i in range(steps if end >= 0 else -1, -1, -1):
         if i < LONGEST_PATH:
-            path[i, 0], path[i, 1] = end, _cost(np.int64(cells[end]))
+            path[i, 0], path[i, 1] = end, _cost(integer(cells[end]))
         end -= STEP_Y[best[end] & 7] * SIDE + STEP_X[best[end] & 7]
 
 
@@ -146,12 +146,12 @@ def _is_stale(sheet: np.void, cells: np.ndarray, path: np.ndarray, x: float, y: 
     """Move the cursor up to the robot. Returns whether it has left the path, or the path has grown dearer."""
     nearest = math.inf
     for i in range(sheet["cursor"], min(sheet["cursor"] + 12, sheet["length"])):
-        dx, dy = _offset(np.int64(path[i, 0]), x, y)
+        dx, dy = _offset(integer(path[i, 0]), x, y)
         if dx * dx + dy * dy < nearest:
             sheet["cursor"], nearest = i, dx * dx + dy * dy
     dearer = 0
     for i in range(sheet["cursor"] + 1, sheet["length"] - 1):
-        dearer += _cost(np.int64(cells[path[i, 0]])) - path[i, 1]
+        dearer += _cost(integer(cells[path[i, 0]])) - path[i, 1]
     return nearest > 16 or dearer > 8 * OPEN
 
 
@@ -228,13 +228,13 @@ def guide(
 
         last = sheet["length"] - 1
         near = aim = min(sheet["cursor"] + NEAR, last)
-        while near > sheet["cursor"] + 2 and not _in_sight(cells, x, y, np.int64(path[near, 0])):
+        while near > sheet["cursor"] + 2 and not _in_sight(cells, x, y, integer(path[near, 0])):
             near = aim = near - 1
-        while aim < min(sheet["cursor"] + FAR, last) and _in_sight(cells, x, y, np.int64(path[min(aim + 3, last), 0])):
+        while aim < min(sheet["cursor"] + FAR, last) and _in_sight(cells, x, y, integer(path[min(aim + 3, last), 0])):
             aim = min(aim + 3, last)
         cos, sin = math.cos(heading), math.sin(heading)
         for column, i in ((NEAR_X, near), (AIM_X, aim)):
-            dx, dy = (0.0, 0.0) if last < 0 else _offset(np.int64(path[i, 0]), x, y)
+            dx, dy = (0.0, 0.0) if last < 0 else _offset(integer(path[i, 0]), x, y)
             if i == last and not explores and to_goal < FAR * cell:
                 dx, dy = to_goal / cell * along_x, to_goal / cell * along_y
             guidance[robot, column], guidance[robot, column + 1] = (

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -20,6 +21,9 @@ _CACHE = Path(
 )
 # Without numba's runtime there is no atomic reference count on each array passed between kernels.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Wrap an argument in this, or numba compiles the callee again for each literal and each integer width.
+integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
 
 
 def kernel(function: F) -> F:

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from simulator.kernels import tree
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel, single
 from simulator.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -219,8 +219,7 @@ def scan(
     for beam in range(0, width, WIDTH):
         store(table, INVERSE_RANGES * width + beam, where(count_from(beam) < lidar["beams"], nothing, tree.FAR))
     angle = heading + lidar["first_angle"]
-    cos, sin = np.float32(math.cos(angle)), np.float32(math.sin(angle))
-    eye_x, eye_y = np.float32(x), np.float32(y)
+    cos, sin, eye_x, eye_y = single(math.cos(angle)), single(math.sin(angle)), single(x), single(y)
     for block in range(moving_count):
         _draw_circles(moving, block, eye_x, eye_y, cos, sin, lidar, table)
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, 0, tree.FAR
@@ -230,7 +229,7 @@ def scan(
         end, nearness = stack[top, 2], stack[top, 3]
         if not (
             _any_reaches(table, int(stack[top, 1]), int(end), nearness)
-            or _any_reaches(table, np.int64(0), int(end - lidar["beams_per_turn"]), nearness)
+            or _any_reaches(table, integer(0), int(end - lidar["beams_per_turn"]), nearness)
         ):
             continue
         block = root + int(stack[top, 0])

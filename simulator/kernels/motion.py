@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simulator.kernels.chance import mix, uniform
-from simulator.kernels.jit import helper
+from simulator.kernels.jit import helper, integer
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING
 from simulator.kernels.sweep import LONGEST_TURN, NEVER, along_arc, distance_driven, first_contact, meet_circle
 
@@ -28,17 +28,17 @@ def start(
     stack: np.ndarray,
 ) -> None:  # fmt: skip
     """Begin episode `me["episode"]`, which the seed and that number alone decide."""
-    me["key"] = key = mix(mix(rules["seed"], np.int64(0)), me["episode"])
+    me["key"] = key = mix(mix(rules["seed"], integer(0)), me["episode"])
     me["world"] = me["episode"] % len(worlds)
     world = worlds[me["world"]]
     pick = me["episode"] // len(worlds) if rules["in_order"] else key
     route = world["first_route"] + pick % world["routes"]
     origin = regions[routes[route, 0]]
-    set_goal(me, regions, np.int64(routes[route, 0 if rules["explores"] else 1]))
+    set_goal(me, regions, integer(routes[route, 0 if rules["explores"] else 1]))
     if rules["explores"]:
         me["goal_radius"] = 0  # there is no goal; `region` stays the start, whose part is to be covered
     me["x"], me["y"] = origin["x"], origin["y"]
-    me["heading"] = origin["heading"] + origin["heading_range"] * uniform(key, np.int64(-1))
+    me["heading"] = origin["heading"] + origin["heading_range"] * uniform(key, integer(-1))
     for attempt in range(16):
         angle = 2 * math.pi * uniform(key, -2 - 2 * attempt)
         offset = origin["jitter"] * math.sqrt(uniform(key, -3 - 2 * attempt))

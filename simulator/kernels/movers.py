@@ -8,13 +8,14 @@ from simulator.kernels.jit import helper, kernel
 from simulator.kernels.records import record
 from simulator.kernels.walkers import RADIUS
 
-TRACK = record("x y vx vy", "sightings unseen_for")  # in the odometry frame; a free slot has no sightings
+TRACK = record("x y vx vy pace", "sightings unseen_for")  # in the odometry frame; a free slot has no sightings
 TRACKS = 16
 NEAREST = 2  # movers described one by one
 FARTHEST = 5.0  # m
 EDGE = 0.17  # m; a larger jump between neighbouring bins parts two things
 MATCH = 0.55  # m that a thing may lie from where it was expected
 MOVING = 0.17  # m/s
+PACE_MEMORY = 0.92  # so that a walker who slows down or pauses is not at once taken for a pillar
 COAST = 3  # decisions for which an unseen mover is still expected
 RISK_RANGE = 0.7  # m of predicted clearance at which risk falls to 0
 
@@ -33,7 +34,7 @@ def bin_scan(ranges: np.ndarray, status: np.ndarray, beams: int, width: int, bin
 
 @helper
 def is_mover(track: np.void) -> bool:
-    return bool(track["sightings"] > 1 and track["vx"] ** 2 + track["vy"] ** 2 > MOVING * MOVING)
+    return bool(track["sightings"] > 1 and track["pace"] > MOVING)
 
 
 @helper
@@ -51,9 +52,12 @@ def _sight(tracks: np.ndarray, x: float, y: float, period: float) -> None:
         gain = (1.0 if track["sightings"] == 1 else 0.75) / (period * track["unseen_for"])
         track["vx"] += gain * (x - track["x"])
         track["vy"] += gain * (y - track["y"])
+        track["pace"] = max(
+            math.sqrt(track["vx"] ** 2 + track["vy"] ** 2), PACE_MEMORY * track["pace"] * (track["sightings"] > 3)
+        )
     elif free >= 0:
         track = tracks[free]
-        track["vx"] = track["vy"] = 0
+        track["vx"] = track["vy"] = track["pace"] = 0
     else:
         return
     track["x"], track["y"], track["unseen_for"] = x, y, 0
@@ -92,6 +96,34 @@ def _detect(bins: np.ndarray, angles: np.ndarray, now: np.void, tracks: np.ndarr
         first, nearest = last + 1, bins[min(last + 1, len(bins) - 1)]
 
 
+@helper
+def _seek(bins: np.ndarray, angles: np.ndarray, now: np.void, tracks: np.ndarray, i: int, period: float) -> None:
+    """Look for a mover where it is expected: next to a wall or another walker, its outline does not stand out."""
+    dx, dy, spacing = tracks[i]["x"] - now["x"], tracks[i]["y"] - now["y"], angles[1] - angles[0]
+    distance = max(math.sqrt(dx * dx + dy * dy), 2 * RADIUS)
+    middle = ((math.atan2(dy, dx) - now["heading"] + math.pi) % (2 * math.pi) - math.pi - angles[0]) / spacing
+    half = math.asin(RADIUS / distance) / spacing
+    first, stop = max(int(middle - 1.5 * half), 0), min(int(middle + 1.5 * half) + 1, len(bins))
+    nearest = math.inf
+    for j in range(first, stop):
+        nearest = min(nearest, bins[j])
+    total = count = 0
+    for j in range(first, stop):
+        if bins[j] < nearest + RADIUS / 2:  # the near half of a walker's front is 1.7 radii wide
+            total, count = total + j, count + 1
+    if count and abs(nearest + RADIUS - distance) < 0.3 and 0.7 * half < count < 2.2 * half:
+        angle = now["heading"] + angles[0] + total / count * spacing
+        x, y = now["x"] + (nearest + RADIUS) * math.cos(angle), now["y"] + (nearest + RADIUS) * math.sin(angle)
+        for j in range(len(tracks)):
+            if (
+                tracks[j]["sightings"]
+                and not tracks[j]["unseen_for"]
+                and math.hypot(tracks[j]["x"] - x, tracks[j]["y"] - y) < 1.5 * RADIUS
+            ):
+                return
+        _sight(tracks, x, y, period)
+
+
 @kernel
 def follow(
     bins: np.ndarray, angles: np.ndarray, status: np.ndarray, serials: np.ndarray, period: float, radius: float,
@@ -117,6 +149,9 @@ def follow(
             track["unseen_for"] += 1
         serials[robot] = now["serial"]
         _detect(bins[robot], angles, now, own, period)
+        for i in range(len(own)):
+            if own[i]["unseen_for"] and own[i]["sightings"] > 2 and is_mover(own[i]):
+                _seek(bins[robot], angles, now, own, i, period)
 
         for i in range(risks.shape[2]):
             risks[robot, 0, i] = risks[robot, 1, i] = 0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simulator.kernels.guide import AIM_X, NEAR_X, REMAINING
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import WIDTH, count_from, load, maximum, minimum, repeat, smallest, sqrt, store, where
 
 MEMORY_SIDE = 128  # cells; the visit memory wraps around, so its size does not depend on the map's
@@ -60,7 +60,7 @@ def encode_pooled(
         if not now["active"]:
             continue
         _forbid_dithering(robot, now["last_action"], allowed, undoing, sensible)
-        pool(ranges, robot, sectors, out, np.int64(0))
+        pool(ranges, robot, sectors, out, integer(0))
         for sector in range(0, len(sectors), WIDTH):
             at = robot * out.shape[1] + sector
             pooled = load(out, at)

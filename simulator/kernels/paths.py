@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import lowest_bit
 from simulator.kernels.raster import CLEAR
 
@@ -95,7 +95,7 @@ def spread(
                 tail += 1
                 continue
             queued[tile] = False
-            bits = np.int64(links[tile])
+            bits = integer(links[tile])
             while bits:
                 k = lowest_bit(bits)
                 bits &= bits - 1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 
 SOLID, SURFACE, CLEAR = 0, 128, 255
 
@@ -38,7 +38,7 @@ def paint(
     for row in range(rows):
         winding = 0
         for column in range(columns):
-            winding += np.int8(image[row, column])
+            winding += int(np.int8(image[row, column]))
             image[row, column] = CLEAR if winding > 0 else SOLID
     scale = 127 / reach
     for i in range(len(segments)):
@@ -58,7 +58,7 @@ def paint(
                 t = min(max((dx * ex + dy * ey) * inverse_square, 0.0), 1.0)
                 px, py = dx - t * ex, dy - t * ey
                 depth = int(math.sqrt(px * px + py * py) * scale)
-                old = np.int64(image[row, column])
+                old = integer(image[row, column])
                 image[row, column] = min(old, SURFACE + depth) if old >= SURFACE else max(old, SURFACE - 1 - depth)
     for i in range(len(circles)):
         x, y, radius = (circles[i, 0] - left) / cell, (circles[i, 1] - bottom) / cell, circles[i, 2] / cell
@@ -67,4 +67,4 @@ def paint(
         for row in range(first, stop):
             for column in range(begin, end):
                 gap = math.sqrt((column - x) * (column - x) + (row - y) * (row - y)) - radius
-                image[row, column] = min(np.int64(image[row, column]), max(int(SURFACE + gap * scale), SOLID))
+                image[row, column] = min(integer(image[row, column]), max(int(SURFACE + gap * scale), SOLID))

@@ -6,7 +6,7 @@ import numpy as np
 
 from simulator.kernels import faults, walkers
 from simulator.kernels.chance import mix
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lidar import scan
 from simulator.kernels.motion import move, set_goal, start, wrap
 from simulator.kernels.observe import mark_safe
@@ -53,7 +53,7 @@ def _arrive(me: np.void, rules: np.void, regions: np.ndarray, onward: np.ndarray
     reached = regions[me["region"]]
     if rules["new_goal"] and reached["onward"]:
         pick = me["goals"] - 1 if rules["in_order"] else mix(me["key"], -100 - me["goals"])
-        set_goal(me, regions, np.int64(onward[reached["first_onward"] + pick % reached["onward"]]))
+        set_goal(me, regions, integer(onward[reached["first_onward"] + pick % reached["onward"]]))
         me["outcome"] = RUNNING
 
 

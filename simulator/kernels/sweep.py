@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from simulator.kernels import tree
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import lowest_bit
 
 NEVER = math.inf
@@ -123,7 +123,7 @@ def shortcut(blocks: np.ndarray, stack: np.ndarray, points: np.ndarray, radius: 
             dx, dy = points[probe, 0] - points[at, 0], points[probe, 1] - points[at, 1]
             heading, length = math.atan2(dy, dx), math.sqrt(dx * dx + dy * dy)
             contact = first_contact(
-                blocks, np.int64(0), stack, points[at, 0], points[at, 1], heading, length, 0.0, radius
+                blocks, integer(0), stack, points[at, 0], points[at, 1], heading, length, 0.0, radius
             )
             if contact == NEVER:
                 clear, stride = probe, 2 * stride

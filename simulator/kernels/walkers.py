@@ -10,7 +10,7 @@ import numpy as np
 
 from simulator.kernels import tree
 from simulator.kernels.chance import mix, uniform
-from simulator.kernels.jit import helper
+from simulator.kernels.jit import helper, integer
 from simulator.kernels.lanes import WIDTH
 from simulator.kernels.paths import downhill, enter
 from simulator.kernels.sweep import NEVER, along_arc, first_contact
@@ -39,8 +39,8 @@ def scatter(
         walker, key = crowd[i], mix(me["key"], -1000 - i)
         walker["x"] = walker["y"] = tree.FAR
         walker["vx"] = walker["vy"] = walker["blocked"] = 0
-        walker["speed"] = SLOWEST + (FASTEST - SLOWEST) * uniform(key, np.int64(0))
-        walker["haunt"] = _next_haunt(world, key, np.int64(1))
+        walker["speed"] = SLOWEST + (FASTEST - SLOWEST) * uniform(key, integer(0))
+        walker["haunt"] = _next_haunt(world, key, integer(1))
         for draw in range(2, 4000):
             tile = mix(key, draw) % (grid["rows"] * grid["columns"])
             if fields[haunts[walker["haunt"]] + tile] == math.inf:

@@ -1,0 +1,38 @@
+"""Small worlds and simulations for tests."""
+
+import msgspec
+import numpy as np
+
+from simulator.course import Course, Rules
+from simulator.layout import Layout
+from simulator.robot import load_robot
+from simulator.simulation import Simulation
+from simulator.world import Region, World, corners, solid
+
+ROBOT = load_robot()
+QUIET = msgspec.structs.replace(ROBOT, lidar=msgspec.structs.replace(ROBOT.lidar, noise=0.0))
+SPIN_LEFT, AHEAD, SPIN_RIGHT = 0, 4, 8
+
+
+def room(width=10, height=10, boxes=(), walls=(), circles=(), regions=(), low=()):
+    rings = (corners(0, 0, width, height), *(solid(corners(*box)) for box in boxes))
+    return World(
+        "room", rings, np.array(walls), np.array(circles), tuple(regions), tuple(solid(corners(*box)) for box in low)
+    )
+
+
+def task(x, y, heading, goal_x, goal_y, radius=0.3):
+    return Region(x, y, 0, True, False, heading=(heading, heading), exact=True), Region(
+        goal_x, goal_y, radius, False, True
+    )
+
+
+def simulate(world, count=1, robot=QUIET, seed=0, restarts=False, **rules):
+    simulation = Simulation(Course([Layout(world, robot.radius)], Rules(**rules)), robot, count, restarts)
+    simulation.reset(seed)
+    return simulation
+
+
+def step(simulation, action, times=1):
+    for _ in range(times):
+        simulation.step(np.full(simulation.count, action))

@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has a user folder of its own."""
+    monkeypatch.setenv("QUORUMNAV_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the real maps are not beside this checkout")
+    return DATA
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the command line in this process. Returns its status, standard output and standard error."""
+    from cli.app import main
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["quorumnav", *map(str, arguments)])
+        monkeypatch.setattr("signal.signal", lambda *_: None)
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def user():
+    from tests.user import User
+
+    with User() as person:
+        yield person
+    assert not person.app.faults
