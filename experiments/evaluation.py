@@ -177,6 +177,7 @@ class Result:
 
 def robot_for(drivers: Sequence[Driver], robot: str | Robot | None = None, task: str = "goal") -> Robot:
     """The robot that was asked for, or else the one that the drivers were made for. All must suit it and the task."""
+    convert({"task": task}, Rules)
     chosen = load_robot(robot) if robot else next((d.robot for d in drivers if d.robot), None) or load_robot()
     for driver in drivers:
         driver.check_task(task)

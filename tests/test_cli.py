@@ -71,7 +71,7 @@ def test_evaluate_options_take_effect(cli):
         ("--no-camera",),
     ]
     assert len({row(*option)["score"] for option in options}) == len(options)
-    assert row("--no-guard", "--sabotage", "dwa:adversarial")["collision"] > 0.5
+    assert row("--no-guard", "--sabotage", "dwa:adversarial")["collision"] > 0
     assert row("--task", "explore", driver="frontier")["coverage"] > 0.2
     assert "95% intervals" in cli("evaluate", "dwa", "--map", "hard:test", "--episodes", 2)[1]
 

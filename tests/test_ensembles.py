@@ -33,7 +33,8 @@ def winners(rule, ballots=BALLOTS, count=1, merits=(0, 0, 0), weights=(1 / 3,) *
 
 
 def test_the_rules_by_hand():
-    assert [winners(rule)[0] for rule in ("vote", "chair", "probability", "rank", "product")] == [0, 0, 1, 1, 1]
+    assert [winners(rule)[0] for rule in ("vote", "chair", "probability", "rank", "product")] == [0, 0, 1, 0, 1]
+    assert winners("rank", [[0.9, 0.06, 0.04], [0.1, 0.5, 0.4], [0.2, 0.3, 0.5]])[0] == 1  # ranks 5, 7 and 6
     assert winners("weighted", weights=(0.05, 0.05, 0.9))[0] == 2
     assert np.bincount(winners("random", count=30)).tolist() == [20, 0, 10]
 

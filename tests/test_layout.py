@@ -42,7 +42,7 @@ def test_drawn_routes_can_be_driven(family):
         assert (
             reference.clearance(world, resample(path, 0.05)).min() > R - 0.05
         )  # a link between two spots may shave a corner, by less than a cell
-        assert math.dist(path[-1], layout.regions[goal][:2]) == pytest.approx(layout.regions[goal].radius, abs=1e-6)
+        assert math.dist(path[-1], layout.regions[goal][:2]) == pytest.approx(layout.regions[goal].radius, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,33 @@
+name: Test and build
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    env:
+      # PyTorch's CPU build. On Linux the default one brings gigabytes of CUDA.
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      PYTHONUTF8: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python dev.py test
+      - run: python dev.py build
+      - uses: actions/upload-artifact@v4
+        with:
+          name: QuorumNav-${{ matrix.system }}
+          path: dist/QuorumNav-*

@@ -1,0 +1,56 @@
+"""Unpacks the archive that `python dev.py build` made, and uses it with a clean environment and home. Linux only."""
+
+import json
+import subprocess
+import time
+
+from benchmarks.common import ROOT, NoDataError, first_frame, measured, scratch, show, virtual_screen
+
+ARCHIVE = ROOT / "dist" / "QuorumNav-linux.tar.xz"
+
+
+def run() -> None:
+    if not ARCHIVE.exists():
+        raise NoDataError("run `python dev.py build` first.")
+    with scratch() as folder, virtual_screen() as (screen, lit):
+        subprocess.run(["tar", "-xf", ARCHIVE, "-C", folder], check=True)
+        (home := folder / "home").mkdir()
+        program, environment = (
+            str(folder / "QuorumNav" / "QuorumNav"),
+            {"DISPLAY": screen["DISPLAY"], "HOME": str(home)},
+        )
+        clean = {"env": environment, "cwd": home}
+        before = sorted((folder / "QuorumNav").rglob("*"))
+        rows = [
+            ("archive, MB", ARCHIVE.stat().st_size / 1e6),
+            ("first frame, s", first_frame([program], environment, lit, cwd=home)),
+        ]
+        for when in ("first ever", "warm"):
+            seconds, _, status = measured([program, "--screenshot", "a.png"], **clean)
+            assert status == 0
+            rows.append((f"drives and takes a screenshot, {when}, s", seconds))
+        with subprocess.Popen([program], **clean) as app:  # train by keyboard, then close the window in mid-run
+            time.sleep(5)
+            subprocess.run(
+                ["xdotool", "mousemove", "960", "540", "key", "--delay", "300", "2", "Return"], check=True, env=screen
+            )
+            curves = home / ".local/share/QuorumNav/runs/my-ppo/curves.csv"
+            deadline = time.monotonic() + 120
+            while not (curves.exists() and len(curves.read_text().splitlines()) > 60):
+                assert app.poll() is None and time.monotonic() < deadline
+                time.sleep(0.2)
+            app.terminate()
+        results = json.loads(
+            subprocess.check_output(
+                [program, "evaluate", "my-ppo", "--map", "office", "--json", "--report", "report"], **clean
+            )
+        )
+        rows.append(("success on office of an agent trained in its window, %", 100 * results[0]["success"]))
+        for command in (
+            "export quorum --out onnx",
+            "train acktr --out acktr --seconds 1",
+            "tune a2c --out tuned --trials 1 --steps 2000",
+        ):
+            subprocess.run([program, *command.split()], check=True, **clean)
+        assert sorted((folder / "QuorumNav").rglob("*")) == before  # it writes nothing beside itself
+    show(("The executable", ""), rows)

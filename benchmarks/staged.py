@@ -1,0 +1,59 @@
+"""Runs the real window through a script, and records the time between its frames."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pygame
+
+from agents.settings import make_plan
+from benchmarks.common import WILLOW, data
+from desktop import app as app_module
+from desktop.app import App
+from desktop.launch import Request, launch
+
+
+class Play:
+    """A script is a generator that is resumed once a frame."""
+
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.stamps: list[float] = []
+
+    def wait(self, seconds: float) -> Iterator[None]:
+        self.stamps, end = [], time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            self.stamps.append(time.perf_counter())
+            yield
+
+    def until(self, condition: Callable[[], object]) -> Iterator[None]:
+        while not condition():
+            yield
+
+    def press(self, name: str) -> Iterator[None]:
+        for kind in (pygame.KEYDOWN, pygame.KEYUP):
+            pygame.event.post(pygame.Event(kind, key=pygame.key.key_code(name), mod=0))
+            yield
+
+    def willow(self, walkers: int = 0) -> Iterator[None]:
+        self.app.watch.change(map=data(WILLOW), walkers=walkers)
+        yield from self.until(lambda: not any(job.label for job in self.app.jobs.running))
+
+    def train(self, algorithm: str, seconds: float) -> Iterator[None]:
+        self.app.train.start(make_plan(algorithm, seconds=seconds), algorithm)
+        self.app.screen = self.app.watch
+        yield from self.until(lambda: self.app.library.runs[algorithm].snapshot.state == "training")
+
+
+def perform(script: Callable[[Play], Iterator[None]]) -> None:
+    class Scripted(App):
+        steps: Iterator[None] | None = None
+
+        def frame(self, *arguments: Any) -> None:
+            super().frame(*arguments)
+            self.steps = self.steps or script(Play(self))
+            self.closing = next(self.steps, "done") == "done"
+            assert not self.faults
+
+    app_module.App = Scripted
+    launch(Request())

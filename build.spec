@@ -1,0 +1,32 @@
+"""PyInstaller's recipe for dist/QuorumNav. Run it with `python dev.py build`."""
+
+import re
+import sys
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+sys.path.insert(0, SPECPATH)
+OWN = ("simulator", "agents", "ensemble", "experiments", "desktop", "cli")
+# Headers, tests, tools and fonts that come with the libraries and are never used.
+UNUSED = re.compile(
+    r"torch/(include|test|share|bin/(?!torch_shm_manager))|torch/lib/\w*(test|jitbackend|backend_with)"
+    r"|matplotlib/mpl-data/(sample_data|fonts/(afm|pdfcorefonts))|pygame/(docs|examples|tests)|onnx/backend/test"
+)
+
+analysis = Analysis(
+    ["main.py"],
+    datas=[("assets", "assets"), ("maps", "maps"), ("LICENSE", "."), *collect_data_files("optuna.storages", include_py_files=True)],
+    hiddenimports=[*(name for package in OWN for name in collect_submodules(package)), "onnx", "optuna", "tensorboardX"],
+    excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio", "pydantic"],
+    # numba caches a kernel by its source file, so those must be real files.
+    module_collection_mode={"simulator": "py", "agents": "py"},
+    hooksconfig={"matplotlib": {"backends": "Agg"}},
+)
+binaries, datas = (
+    [entry for entry in entries if not UNUSED.match(entry[0].replace("\\", "/")) and "__pycache__" not in entry[0]]
+    for entries in (analysis.binaries, analysis.datas)
+)
+executable = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="QuorumNav", console=False, icon="assets/icon.png")
+folder = COLLECT(executable, binaries, datas, name="QuorumNav")
+if sys.platform == "darwin":
+    BUNDLE(folder, name="QuorumNav.app", icon="assets/icon.png", bundle_identifier="org.quorumnav.app")
