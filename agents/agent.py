@@ -15,7 +15,7 @@ from simulator.errors import UserError, blame, suggest
 from simulator.files import write_atomically
 from simulator.readings import Readings
 from simulator.robot import Robot
-from simulator.settings import Settings, check_version, convert, read_toml, to_toml
+from simulator.settings import Settings, read_settings, to_toml
 
 CARD, WEIGHTS = "agent.toml", "weights.safetensors"
 
@@ -72,9 +72,7 @@ def load_agent(source: str | Path) -> Agent:
     if not (folder / CARD).exists():
         raise UserError(f"{folder}: there is no {CARD} here. Name a folder that `train` wrote.")
     with blame(folder / CARD):
-        table = read_toml(folder / CARD)
-        check_version(table, 1)
-        card = convert(table, Card)
+        card = read_settings(folder / CARD, Card)
         if (card.network.inputs, card.network.actions) != (card.observation.size(card.robot), len(card.robot.actions)):
             raise UserError("the network does not fit the observation and the actions. Restore the file.")
     tensors, notes = load_tensors(folder / WEIGHTS)

@@ -13,7 +13,7 @@ from agents.settings import ALGORITHMS, Plan
 from agents.tensors import load_tensors, save_tensors
 from simulator.errors import UserError, blame
 from simulator.files import write_atomically
-from simulator.settings import check_version, convert, read_toml
+from simulator.settings import convert, read_settings
 
 PLAN, CHECKPOINT, CURVES = "run.toml", "checkpoint.safetensors", "curves.csv"
 CURVE_COLUMNS = (
@@ -59,9 +59,7 @@ def load_plan(folder: Path) -> Plan:
     if not (folder / PLAN).exists():
         raise UserError(f"{folder}: there is no run here to resume. Start one without --resume.")
     with blame(folder / PLAN):
-        table = read_toml(folder / PLAN)
-        check_version(table, 1)
-        plan = convert(table, Plan)
+        plan = read_settings(folder / PLAN, Plan)
         if not (plan.seconds or plan.steps):
             raise UserError("the run has no length. Set seconds or steps.")
     return plan

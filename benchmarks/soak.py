@@ -1,11 +1,9 @@
 """The window's memory over 20 minutes, with three runs training and Willow Garage on show with 20 walkers."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 
-from benchmarks.common import ROOT, WILLOW, data, memory, show, virtual_screen
-from benchmarks.staged import Play, perform
+from benchmarks.common import memory, show
+from benchmarks.staged import Play, perform, stage
 
 MINUTES = 20
 
@@ -22,9 +20,7 @@ def script(play: Play) -> Iterator[None]:
 
 
 def run() -> None:
-    data(WILLOW)
-    with virtual_screen() as (environment, _):
-        subprocess.run([sys.executable, "-m", __name__], check=True, env=environment, cwd=ROOT)
+    stage(__name__)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Runs the real window through a script, and records the time between its frames."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import pygame
 
 from agents.settings import make_plan
-from benchmarks.common import WILLOW, data
+from benchmarks.common import ROOT, WILLOW, data, virtual_screen
 from desktop import app as app_module
 from desktop.app import App
 from desktop.launch import Request, launch
@@ -57,3 +59,10 @@ def perform(script: Callable[[Play], Iterator[None]]) -> None:
 
     app_module.App = Scripted
     launch(Request())
+
+
+def stage(module: str) -> None:
+    """Run a module that calls `perform`, in a process of its own on a virtual screen."""
+    data(WILLOW)
+    with virtual_screen() as (environment, _):
+        subprocess.run([sys.executable, "-m", module], check=True, env=environment, cwd=ROOT)

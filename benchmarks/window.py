@@ -1,14 +1,12 @@
 """The time between frames of the real window, on each screen and under load. 60 frames a second is 16.7 ms."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.common import ROOT, WILLOW, data, show, virtual_screen
-from benchmarks.staged import Play, perform
+from benchmarks.common import show
+from benchmarks.staged import Play, perform, stage
 
 
 def script(play: Play) -> Iterator[None]:
@@ -63,9 +61,7 @@ def script(play: Play) -> Iterator[None]:
 
 
 def run() -> None:
-    data(WILLOW)
-    with virtual_screen() as (environment, _):
-        subprocess.run([sys.executable, "-m", __name__], check=True, env=environment, cwd=ROOT)
+    stage(__name__)
 
 
 if __name__ == "__main__":

@@ -26,11 +26,20 @@ def main() -> None:
     except typer.Abort:
         sys.exit(130)
     except Exception as error:
-        from simulator.errors import UserError
-
-        is_usage = hasattr(error, "format_message")
-        if not (is_usage or isinstance(error, UserError)):
+        if (message := _explanation(error)) is None:
             raise
-        message = error.format_message() if is_usage else str(error)  # type: ignore[attr-defined]
         print("error:", " ".join(message.split("\n")), file=sys.stderr)
         sys.exit(2)
+
+
+def _explanation(error: Exception) -> str | None:
+    """What to tell the user, or None if the error is the program's own fault."""
+    from simulator.errors import UserError
+
+    if hasattr(error, "format_message"):  # a mistake in the arguments
+        return str(error.format_message())
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for these settings. Use fewer robots, or a smaller map or network."
+    return str(error) if isinstance(error, UserError) else None

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pygame
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from assets import COLOURS
 from desktop.dialogs import Dialog, Help
@@ -30,9 +32,10 @@ from desktop.theme import BODY, LARGE, SMALL, SMALLEST_WINDOW, px
 from desktop.widgets.box import Box
 from desktop.widgets.controls import button
 from desktop.widgets.ui import Ui
-from simulator.errors import UserError
-from simulator.files import write_atomically
+from simulator.errors import UserError, blame
+from simulator.files import read_bytes, write_atomically
 
+SIGNATURE = "QuorumNav screenshot"
 FRAME_RATE = 60
 LONGEST_FRAME = 0.1  # s; after a longer stall the robot is slowed rather than made to jump
 SCREENSHOT_AFTER = 6.0  # simulated seconds
@@ -179,8 +182,16 @@ class App:
     def _save_screenshot(self, surface: pygame.Surface, path: Path) -> None:
         for _ in range(int(SCREENSHOT_AFTER / LONGEST_FRAME)):
             self.frame(surface, [], LONGEST_FRAME)
-        picture = io.BytesIO()
-        pygame.image.save(surface, picture, path.name if path.suffix.lower() in (".jpg", ".jpeg", ".bmp") else "png")
+        picture, notes = io.BytesIO(), PngInfo()
+        notes.add_text("Software", SIGNATURE)
+        Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB")).save(
+            picture, "PNG", pnginfo=notes
+        )
+        with blame(path):
+            if path.suffix.lower() != ".png":
+                raise UserError("a screenshot's name must end in .png.")
+            if path.exists() and path.stat().st_size and SIGNATURE.encode() not in read_bytes(path)[:200]:
+                raise UserError("this is not an earlier screenshot, so it is not replaced. Choose another name.")
         write_atomically(path, picture.getvalue())
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ from ensemble.gate import CONDUCT, SITUATION, Trust
 from simulator.driver import Driver
 from simulator.errors import UserError, blame, suggest
 from simulator.files import user_folder, write_atomically
-from simulator.settings import Settings, check_version, convert, read_toml, to_toml
+from simulator.settings import Settings, read_settings, to_toml
 
 BUNDLED_ENSEMBLES = ASSETS / "ensembles"
 MAX_NESTING = 8
@@ -78,9 +78,7 @@ def load_driver(name: str | Path, _depth: int = 0) -> Driver:
 
 def _read_file(path: Path) -> _EnsembleFile:
     with blame(path):
-        table = read_toml(path)
-        check_version(table, 1)
-        file = convert(table, _EnsembleFile)
+        file = read_settings(path, _EnsembleFile)
         if any(len(member.situation) != SITUATION for member in file.members):
             raise UserError(f"each member's situation needs {SITUATION} numbers.")
     return file

@@ -1,6 +1,7 @@
 """Runs drivers on the same episodes and measures them."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -49,7 +50,12 @@ class Trial:
         for start in starts[np.argsort(starts["region"])]:  # in this order each goal's field is made once
             if start["episode"] not in self._shortest:
                 layout = self.venue.layouts[start["world"]]
-                self._shortest[start["episode"]] = layout.shortest(start["x"], start["y"], goal_of(start))
+                goal = goal_of(start)
+                length = layout.shortest(start["x"], start["y"], goal)
+                straight = (
+                    math.dist((start["x"], start["y"]), goal[:2]) - goal.radius
+                )  # for a start that the roadmap misses
+                self._shortest[start["episode"]] = length if length < math.inf else straight
         return np.array([self._shortest[number] for number in starts["episode"]])
 
     def run(
@@ -100,6 +106,7 @@ class Result:
     quarrels: Quarrels | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # more for `summary` to report
     scope: str = ""  # whose races it is limited to, if it has only some of the trial's episodes
+    is_person: bool = False
 
     @property
     def map(self) -> str:
@@ -108,10 +115,6 @@ class Result:
     @property
     def label(self) -> str:
         return self.driver + " (ceiling)" * bool(self.notes.get("ceiling"))
-
-    @property
-    def is_person(self) -> bool:
-        return self.driver.endswith(" (person)")
 
     def only(self, places: np.ndarray, scope: str) -> "Result":
         """The same driver in some of its episodes."""
@@ -141,10 +144,10 @@ class Result:
         if self.trial.explores:
             return measured | {"coverage": last["coverage"], "artifacts": last["artifacts_found"].astype(float)}
         shortest = self.trial.shortest(self.episodes.first)
-        with np.errstate(invalid="ignore"):
-            return measured | {
-                "spl": success * np.nan_to_num(shortest / np.maximum(last["driven_to_goal"], shortest), nan=1.0)
-            }
+        efficiency = np.divide(
+            shortest, np.maximum(last["driven_to_goal"], shortest), out=np.ones(len(last)), where=shortest > 0
+        )
+        return measured | {"spl": success * efficiency}
 
     def summary(self) -> dict[str, Any]:
         head = {

@@ -152,6 +152,7 @@ def people_beside(agents: list[Result]) -> tuple[list[Result], dict[tuple[Result
             trial,
             Episodes(agents[0].episodes.first[places], last, paths),
             scope=f"{player}'s races",
+            is_person=True,
         )
         replays |= {(person, entry.episode): replay_of(entry, trial) for entry in entries}
         rows += [person, *(agent.only(places, person.scope) for agent in agents)]

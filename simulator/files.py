@@ -1,5 +1,6 @@
 """Reading users' files within a size limit, and writing them atomically."""
 
+import json
 import os
 import re
 import uuid
@@ -7,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
 import filelock
 import platformdirs
 
@@ -30,12 +30,11 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """The file's text, with plain newlines. Call inside `blame(path)`."""
-    text = charset_normalizer.from_bytes(
-        read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0
-    ).best()
-    if text is None or "\0" in str(text):
+    content = read_bytes(path, limit)
+    text = content.decode(json.detect_encoding(content), "replace")  # UTF-8, or what a byte order mark says
+    if "\0" in text:
         raise UserError("this is not a text file. Save it as UTF-8 text.")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from assets import ASSETS
 from simulator.errors import UserError, blame, suggest
-from simulator.settings import Settings, check_version, convert, read_toml
+from simulator.settings import Settings, read_settings
 
 BUNDLED_ROBOTS = {path.stem: path for path in sorted((ASSETS / "robots").glob("*.toml"))}
 DEFAULT_ROBOT = "turtlebot2"
@@ -86,9 +86,7 @@ def load_robot(robot: str | Path | Robot = DEFAULT_ROBOT) -> Robot:
     if not path.exists():
         raise UserError(f"no robot or file named '{robot}'. {suggest(str(robot), BUNDLED_ROBOTS)}")
     with blame(path):
-        table = read_toml(path)
-        check_version(table, 1)
-        return convert({"name": path.stem} | table, Robot)
+        return read_settings(path, Robot, name=path.stem)
 
 
 def arc_poses(speed: np.ndarray | float, turn_rate: np.ndarray | float, seconds: np.ndarray) -> np.ndarray:

@@ -71,6 +71,13 @@ def convert(table: Any, kind: type[T]) -> T:
         raise UserError(f"{place}: {problem}" if place else problem) from None
 
 
+def read_settings(path: Path, kind: type[T], **defaults: Any) -> T:
+    """A TOML file of format version 1, as `kind`. Call inside `blame(path)`."""
+    table = read_toml(path)
+    check_version(table, 1)
+    return convert(defaults | table, kind)
+
+
 def _names_at(kind: type, place: str) -> list[str]:
     """The keys or choices that `kind` allows at a dotted `place`."""
     infos: list[Any] = [msgspec.inspect.type_info(kind)]

@@ -130,6 +130,14 @@ def test_the_screenshot(tmp_path):
         assert picture.width >= 1024 and len(picture.getcolors(2**20)) > 200
 
 
+def test_a_screenshot_replaces_only_a_screenshot(cli, write, tmp_path):
+    plan = write("plan.png", "a floor plan")
+    assert [
+        cli("--screenshot", path, "--driver", "dwa")[0] for path in (tmp_path / "a.png", tmp_path / "a.png", plan)
+    ] == [0, 0, 2]
+    assert plan.read_text() == "a floor plan"
+
+
 def test_help_and_driving_load_nothing_heavy():
     for code, heavy in (
         ("import cli.app", "numpy"),

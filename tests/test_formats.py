@@ -109,6 +109,7 @@ def test_world_with_nodes_and_without_a_border(write):
         CSV.upper().replace("_", " "),
         "My tasks,,,,,\n,,,,,\n" + CSV + ",,,,,\n",
         "sep=,\n" + CSV,
+        CSV.replace("-1", "\N{MINUS SIGN}1").replace("radius\n", "radius\nm,m,rad,m,m,m\n"),
         CSV.split("\n", 1)[1],
         'note,goal_radius,goal_y,goal_x,heading,start_y,start_x\n"a; b, #1",0.5,5,7,"0,25",1.5,1\n,0.4,3,7,-1,4,2\n',
     ],

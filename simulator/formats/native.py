@@ -10,7 +10,7 @@ import tomli_w
 from msgspec import Meta
 
 from simulator.errors import UserError
-from simulator.settings import Settings, check_version, convert, read_toml
+from simulator.settings import Settings, read_settings
 from simulator.world import ANY_HEADING, MAX_WALKERS, Fault, Region, World, chain, corners, encloses_floor, floor, solid
 
 Positive = Annotated[float, Meta(gt=0)]
@@ -45,9 +45,7 @@ class _MapFile(Settings, frozen=True, kw_only=True):
 
 
 def read(path: Path, scale: float | None) -> World:
-    table = read_toml(path)
-    check_version(table, 1)
-    file = convert(table, _MapFile)
+    file = read_settings(path, _MapFile)
     if (file.size is None) == (not file.floors):
         raise UserError("give either size = [width, height] or floors = [...], and not both.")
     rings = (*([corners(0, 0, *file.size)] if file.size else map(floor, _outlines(file, "floors"))), *_solids(file, ""))

@@ -26,6 +26,9 @@ def read_tasks(path: Path) -> list[TaskRow]:
         if names and set(COLUMNS) & set(names[header]):
             columns, width = _find_columns(names[header], rows[header][0]), len(names[header])
             rows = [row for row in rows[header + 1 :] if row[1] != rows[header][1]]
+            rows = rows[
+                bool(rows) and not re.search(r"\d|nan|inf", "".join(rows[0][1]), re.IGNORECASE) :
+            ]  # a row of units
         elif rows and is_heading(rows[0][1]):
             raise UserError(f"line {rows[0][0]}: no header names the columns {','.join(COLUMNS)}.")
         else:

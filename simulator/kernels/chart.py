@@ -99,7 +99,7 @@ def erase_gone(
             dx, dy = column + (code % 15 + 0.5) / 15 - x, row + (code // 15 + 0.5) / 15 - y
             distance = math.sqrt(dx * dx + dy * dy) * cell
             middle = int((_bearing(dx * cos + dy * sin, dy * cos - dx * sin) - angles[0]) * per_radian + 0.5)
-            spread = 1 + int(0.04 / distance * per_radian)
+            spread = 1 + int(0.04 / (distance + 1e-6) * per_radian)
             gone = spread <= middle < len(bins) - spread
             if gone:
                 beyond = max_range

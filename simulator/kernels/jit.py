@@ -32,6 +32,8 @@ def kernel(function: F) -> F:
     previous, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
     try:
         return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # there is nowhere to write a cache
+        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
     finally:
         config.CACHE_DIR = previous
 
