@@ -57,7 +57,7 @@ class Snapshot:
 
 
 def plan_from(source: str, algorithm: str | None = None, preset: str | None = None, **changes: Any) -> Plan:
-    """A plan that trains an existing agent further, with its robot, observation and network, and by default its kind of preset."""
+    """A plan that trains an existing agent further, with its robot, observation, network and kind of preset."""
     card = load_agent(source).card
     usual = (
         "explore"

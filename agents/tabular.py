@@ -9,8 +9,8 @@ from simulator.task import Task
 
 @kernel
 def back_up(
-    values: np.ndarray, cells: np.ndarray, actions: np.ndarray, rewards: np.ndarray, arrivals: np.ndarray, before: np.ndarray,
-    after: np.ndarray, discount: float, rate: float,
+    values: np.ndarray, cells: np.ndarray, actions: np.ndarray, rewards: np.ndarray, arrivals: np.ndarray,
+    before: np.ndarray, after: np.ndarray, discount: float, rate: float,
 ) -> None:  # fmt: skip
     """Move (cells, actions) `values` towards each transition's target. `before` and `after` are its outcomes."""
     for i in range(len(cells)):

@@ -56,7 +56,8 @@ def run() -> None:
             [("quorum", cell(quorum), cell(unguarded)), ("dwa", cell(dwa), cell(dwa_unguarded))],
         )
         print(
-            f"\nMcNemar: success p = {mcnemar(quorum['success'], dwa['success']):.2g}, collisions p = {mcnemar(quorum['collision'], dwa['collision']):.2g}"
+            f"\nMcNemar: success p = {mcnemar(quorum['success'], dwa['success']):.2g}, collisions p = "
+            f"{mcnemar(quorum['collision'], dwa['collision']):.2g}"
         )
 
         floors = {"floors:test": ("floors:test", 100), "aws_small_house": (data("ros/aws_small_house/map.yaml"), 50)}

@@ -22,5 +22,6 @@ def run() -> None:
     with open_workers() as workers:
         screens = workers.map(sitting, [(seed,) for seed in range(1, SITTINGS + 1)])
     print(
-        f"{SITTINGS * EVENTS:,} events caused no error and no hang. Each sitting reached at least {min(screens)} screens."
+        f"{SITTINGS * EVENTS:,} events caused no error and no hang. Each sitting reached at least {min(screens)} "
+        "screens."
     )

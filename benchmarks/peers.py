@@ -90,9 +90,10 @@ def peer(plan: Plan, preset: str) -> Any:
     shared["learning_rate"] = (lambda left: ours.learning_rate * left) if ours.anneal else ours.learning_rate
     if plan.algorithm == "dqn":
         return sb3.DQN(
-            "MlpPolicy", env, buffer_size=ours.replay, batch_size=ours.batch, train_freq=ours.rollout, n_steps=ours.lookahead,
-            target_update_interval=ours.target_every * ours.rollout * ours.robots, exploration_fraction=ours.exploration,
-            exploration_final_eps=ours.final_epsilon, learning_starts=1000, policy_kwargs={"net_arch": list(ours.hidden)}, **shared,
+            "MlpPolicy", env, buffer_size=ours.replay, batch_size=ours.batch, train_freq=ours.rollout,
+            n_steps=ours.lookahead, target_update_interval=ours.target_every * ours.rollout * ours.robots,
+            exploration_fraction=ours.exploration, exploration_final_eps=ours.final_epsilon, learning_starts=1000,
+            policy_kwargs={"net_arch": list(ours.hidden)}, **shared,
         )  # fmt: skip
     trunk = {"features_extractor_class": Trunk, "features_extractor_kwargs": {"hidden": ours.hidden}, "net_arch": []}
     network = trunk if ours.critic == "shared" else {"net_arch": list(ours.hidden)}

@@ -91,7 +91,8 @@ def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapsh
         def watch(now: "Snapshot") -> None:
             show(
                 now.share,
-                f"success {now.latest('success') or 0:.0%}, {now.steps_per_second:,.0f} steps/s, {now.seconds_left:.0f} s left",
+                f"success {now.latest('success') or 0:.0%}, {now.steps_per_second:,.0f} steps/s, "
+                f"{now.seconds_left:.0f} s left",
             )
             for log in logs:
                 log(now)

@@ -39,10 +39,10 @@ class Library:
 
     def maps(self) -> dict[str, str]:
         """What to load, by the name that menus show."""
-        own: dict[str, str] = {}
-        for path in [*map(Path, self._preferences.recent_maps), *sorted(user_folder().glob("maps/*.toml"))]:
-            own[f"{path.parent.name}/{path.name}"] = str(path)
-        return {name: name for name in (*BUNDLED_MAPS, *(f"{family}:1" for family in FAMILIES))} | own
+        own = [*self._preferences.recent_maps, *map(str, sorted(user_folder().glob("maps/*.toml")))]
+        return {
+            self.map_label(source): source for source in (*BUNDLED_MAPS, *(f"{family}:1" for family in FAMILIES), *own)
+        }
 
     def remember_map(self, path: str) -> None:
         recent = self._preferences.recent_maps
@@ -60,7 +60,8 @@ class Library:
         return load_venues([source], radius, self.scale_of(source))[0]
 
     def map_label(self, source: str) -> str:
-        return next((label for label, known in self.maps().items() if known == source), Path(source).name)
+        """A file is shown with its folder, since many are called map.yaml."""
+        return "/".join(Path(source).parts[-2:])
 
     def robots(self) -> dict[str, str]:
         return {name: name for name in BUNDLED_ROBOTS} | {Path(path).name: path for path in self._preferences.robots}

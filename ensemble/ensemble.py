@@ -49,7 +49,8 @@ class Ensemble(Driver):
             if robot.actions != first_robot.actions:
                 raise UserError(
                     f"'{first}' ({len(first_robot.actions)} actions, {first_robot.name}) and '{other}' "
-                    f"({len(robot.actions)} actions, {robot.name}) have different actions, so they cannot share an ensemble."
+                    f"({len(robot.actions)} actions, {robot.name}) have different actions, so they cannot share an "
+                    "ensemble."
                 )
         self.rule, self.members, self.fit = rule, list(members), fit or Fit({})
         self.name = name or f"{rule}:{','.join(member.name for member in members)}"

@@ -63,7 +63,8 @@ class Verdict(NamedTuple):
     def __str__(self) -> str:
         p = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
         if not self.real:
-            return f"{self.better} and {self.worse}: no clear difference in {self.episodes} episodes ({p})."
+            episodes = f"{self.episodes} episode{'s' * (self.episodes > 1)}"
+            return f"{self.better} and {self.worse}: no clear difference in {episodes} ({p})."
         lead = (
             f"{self.difference:.3f} of SPL"
             if self.metric == "spl"
@@ -139,8 +140,9 @@ class Comparison:
             )
             winners = ", ".join(f"{member} {share:.0%}" for member, share in facts["prevailed"].items())
             lines.append(
-                f"{name}: {100 * facts['margin']:+.1f} points of {self.headline} on its best member, {facts['best_member']}. "
-                f"Its members disagreed at {facts['disagreement']:.0%} of decisions, and then had their way: {winners}."
+                f"{name}: {100 * facts['margin']:+.1f} points of {self.headline} on its best member, "
+                f"{facts['best_member']}. Its members disagreed at {facts['disagreement']:.0%} of decisions, and then "
+                f"had their way: {winners}."
             )
         ceilings = dict.fromkeys(result.driver for result in self.results if result.notes.get("ceiling"))
         return lines + [f"{name} is the ceiling: it is given the map and its true pose." for name in ceilings]

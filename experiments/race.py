@@ -1,5 +1,6 @@
 """A person drives the same episode as the agents did, in steps short enough to feel immediate."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,15 @@ class Ghost(NamedTuple):
     result: Result
     replay: Replay
 
+    @property
+    def seconds(self) -> float:
+        """When it crossed into the goal. An agent's episode runs on to the end of that step."""
+        replay, goal = self.replay, self.replay.goals[-1]
+        moments = np.arange(replay.times[-2], replay.times[-1], TICK).tolist()
+        return next(
+            (t for t in moments if math.dist(replay.between(t)[0][:2], goal[:2]) <= goal.radius), replay.times[-1]
+        )
+
 
 class Race:
     """A trial of one episode, which `drivers` have already driven as ghosts."""
@@ -28,6 +38,7 @@ class Race:
     def __init__(self, trial: Trial, drivers: Sequence[Driver] = ()) -> None:
         self.trial, self.number = trial, int(trial.numbers[0])
         self.ghosts = [Ghost(trial.run(driver), record_episode(trial, driver, self.number)) for driver in drivers]
+        self.finishes = [ghost.seconds for ghost in self.ghosts]
         self.simulation, self.pilot = Simulation(trial.course, trial.robot, 1), Pilot()
         board(self.pilot, self.simulation)
         self.restart()

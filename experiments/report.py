@@ -21,8 +21,9 @@ def write_comparison(folder: Path, comparison: Comparison) -> Path:
     trials = list(dict.fromkeys(result.trial for result in comparison.results))
     method = f"{trials[0].conditions} Each cell is a mean, with its 95% interval."
     tests = (
-        "Paired tests over all shared episodes: McNemar's exact test for success, and a sign-flip test for SPL and coverage. "
-        "P-values are Holm-corrected for the number of tests. They compare these drivers, not the algorithms that trained them."
+        "Paired tests over all shared episodes: McNemar's exact test for success, and a sign-flip test for SPL and "
+        "coverage. P-values are Holm-corrected for the number of tests. They compare these drivers, not the "
+        "algorithms that trained them."
     )
     sections = [
         Section("Results", method, comparison_table(comparison)),

@@ -16,7 +16,8 @@ class NeedsScaleError(UserError):
 
     def __init__(self, unit: str, width: float) -> None:
         super().__init__(
-            f"it has no real scale. Give --scale in metres a {unit}: it is {width:g} {unit}s wide, so {20 / width:.3g} makes it 20 m."
+            f"it has no real scale. Give --scale in metres a {unit}: it is {width:g} {unit}s wide, so "
+            f"{20 / width:.3g} makes it 20 m."
         )
         self.width = width
 

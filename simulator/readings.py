@@ -28,7 +28,8 @@ class Readings:
         scan: (N, beams) metres, rightmost beam first.
         status: (N,) records. `x`, `y` and `heading` are odometry from the episode's start;
             `goal_bearing` is in radians to the left; `goal_distance` is to the goal's centre;
-            `last_action` is -1 before the first; `fresh` marks an episode's first reading, and `serial` counts episodes;
+            `last_action` is -1 before the first; `fresh` marks an episode's first reading;
+            `serial` counts episodes;
             `active` is false for a robot that has finished, whose row may be ignored.
         safe: (N, actions) whether the scan shows room for each action.
         allowed: (N, actions) `safe` while the guard is on and some action is safe; otherwise all true.

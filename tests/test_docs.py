@@ -40,7 +40,10 @@ def test_links_lead_somewhere(page):
         linked = PAGES[page].parent / target if target else PAGES[page]
         assert linked.exists(), target
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)]
+            assert anchor in [
+                title.lower().replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            ]
 
 
 def test_stable_baselines_learns_the_environment():

@@ -87,8 +87,12 @@ def test_the_gate_trusts_by_situation():
 
 def test_names(tmp_path):
     assert [member.name for member in load_driver("Vote: ppo, DWA").members] == ["ppo", "dwa"]
-    for name, words in (("vot:ppo,a2c", "Did you mean 'vote'"), ("vote:ppo,ackt", "Did you mean 'acktr'"), ("vote:", "no members"),
-                        ("vote:ppo,thesis-ppo", "'ppo' .9 actions.*'thesis-ppo' .7 actions")):  # fmt: skip
+    for name, words in (
+        ("vot:ppo,a2c", "Did you mean 'vote'"),
+        ("vote:ppo,ackt", "Did you mean 'acktr'"),
+        ("vote:", "no members"),
+        ("vote:ppo,thesis-ppo", "'ppo' .9 actions.*'thesis-ppo' .7 actions"),
+    ):
         with pytest.raises(UserError, match=words):
             load_driver(name)
     (tmp_path / "loop.toml").write_text('rule = "vote"\nmembers = [{ driver = "./loop.toml" }]')

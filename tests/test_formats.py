@@ -27,7 +27,10 @@ circles = [[4, 4.5, 0.5]]
 regions = [{ at = [1, 1], heading = 90, goal = false }, { at = [7, 5], radius = 0.4, start = false }]
 """
 WORLD = "# Küche\n0 0 8 0\n8 0 8 6\n8 6 0 6\n0 6 0 0\n2.5 0 2.5 3\n4 4.5 0.5\n"
-YAML = "image: plan.png\nresolution: 0.1\norigin: [-2.0, 1.0, 0.0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.25 # Küche\n"
+YAML = (
+    "image: plan.png\nresolution: 0.1\norigin: [-2.0, 1.0, 0.0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.25 "
+    "# Küche\n"
+)
 CSV = "start_x,start_y,heading,goal_x,goal_y,goal_radius\n1,1.5,0.25,7,5,0.5\n2,4,-1,7,3,0.4\n"
 GRID = "type octile\nheight 3\nwidth 4\nmap\n....\n.@T.\n...@\n"
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="8000mm" height="6000mm" viewBox="0 0 800 600">
@@ -216,7 +219,8 @@ def test_svg_units_transforms_and_paint(write):
 def test_svg_layers_curves_clones_and_nodes(write):
     extra = """<g style="display:none"><rect width="800" height="600"/></g><text x="9" y="9">Hall</text>
     <rect x="0" y="0" width="150" height="600" fill="#eee"/><use href="#box" x="200" y="-300"/>
-    <ellipse cx="700" cy="400" rx="60" ry="30" transform="rotate(20 700 400)"/><rect x="190" y="400" width="20" height="100" fill="#fff"/>
+    <ellipse cx="700" cy="400" rx="60" ry="30" transform="rotate(20 700 400)"/>
+    <rect x="190" y="400" width="20" height="100" fill="#fff"/>
     <circle cx="100" cy="100" r="40" fill="red"><title>s id:2 a:-90,45</title></circle></svg>"""
     world = load_map(write("a.svg", SVG.replace("</svg>", extra)))
     assert free_area(world) == pytest.approx(48 - 2 - math.pi * (0.25 + 0.18), abs=0.03)

@@ -130,8 +130,13 @@ def test_it_stops(scan, odometry, goal, reason):
 def test_it_never_drives_where_the_scan_does_not_reach():
     ahead = np.abs(np.arange(360) - 180) < 15
     assert Navigator("ppo").command(open_scan(np.full(360, np.inf)), HERE, (3, 0), 0).linear > 0
-    for scan in (open_scan(np.where(ahead, np.nan, 5)), open_scan(np.where(ahead, 99, 5)), open_scan(count=60, span=1.0, start=-0.5),
-                 open_scan(count=180, span=math.pi, start=math.pi / 2), open_scan(np.full(360, np.inf))._replace(range_max=0.2)):  # fmt: skip
+    for scan in (
+        open_scan(np.where(ahead, np.nan, 5)),
+        open_scan(np.where(ahead, 99, 5)),
+        open_scan(count=60, span=1.0, start=-0.5),
+        open_scan(count=180, span=math.pi, start=math.pi / 2),
+        open_scan(np.full(360, np.inf))._replace(range_max=0.2),
+    ):
         assert Navigator("ppo").command(scan, HERE, (3, 0), 0).linear == 0
 
 

@@ -95,7 +95,8 @@ def test_local_workers_are_other_processes():
 RAY_HEAD = """
 import sys, ray, ray._private.node
 ray._private.node.Node.start_api_server = lambda *args, **kwargs: None
-print(ray.init(address="local", num_cpus=1, include_dashboard=False, object_store_memory=10**8).address_info["gcs_address"], flush=True)
+head = ray.init(address="local", num_cpus=1, include_dashboard=False, object_store_memory=10**8)
+print(head.address_info["gcs_address"], flush=True)
 sys.stdin.read()
 """
 

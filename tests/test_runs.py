@@ -171,8 +171,11 @@ def test_settings_are_checked_and_layered(write):
     config = write("c.toml", "Seed = 3\nsteps = 50\n[PPO]\nepochs = 7\n")
     made = make_plan("PPO", "thesis", config, seconds=2)
     assert (made.seed, made.steps, made.seconds, made.ppo.epochs, made.ppo.rollout) == (3, 0, 2, 7, 1000)
-    for text, words in (("[ppo]\nlearning_rat = 1", "c.toml: ppo: unknown setting 'learning_rat'. Did you mean 'learning_rate'"),
-                        ("[ppo]\ndiscount = 2", "ppo.discount"), ("[rules]\nroutes = 'pair_random'", "Did you mean 'pairs_random'")):  # fmt: skip
+    for text, words in (
+        ("[ppo]\nlearning_rat = 1", "c.toml: ppo: unknown setting 'learning_rat'. Did you mean 'learning_rate'"),
+        ("[ppo]\ndiscount = 2", "ppo.discount"),
+        ("[rules]\nroutes = 'pair_random'", "Did you mean 'pairs_random'"),
+    ):
         with pytest.raises(UserError, match=words):
             make_plan("ppo", config=write("c.toml", text))
 

@@ -44,7 +44,7 @@ def test_the_exact_return_matches_play():
 
 
 def test_the_maps_have_the_papers_densities():
-    assert [(MAPS[name].count("#"), MAPS[name].count("x")) for name in ("scattered", "ringed")] == [(20, 20)] * 2
+    assert [(MAPS[name].count("#"), MAPS[name].count("x")) for name in ("scattered", "ringed")] == [(10, 10)] * 2
     assert len({len(candidates) for candidates in CANDIDATES.values()}) == 1
 
 

@@ -220,7 +220,10 @@ def test_the_editor(user, home):
 
 
 def test_an_edit_survives_a_crash(home):
-    code = "from tests.user import User; import os; u = User(); u.press('6', 'C'); u.drag((700, 400), (700, 400)); u.settle(); os._exit(9)"
+    code = (
+        "from tests.user import User; import os; u = User(); u.press('6', 'C'); u.drag((700, 400), (700, 400)); "
+        "u.settle(); os._exit(9)"
+    )
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1]).returncode == 9
     with User() as user:
         assert len(user.app.editor.history.world.circles) == 1 and "unsaved map" in user.said

@@ -20,7 +20,8 @@ _MEMORY = record("nearest", "serial side waited")
 @kernel
 def _aim(
     bins: np.ndarray, directions: np.ndarray, angles: np.ndarray, status: np.ndarray, goals: np.ndarray, radius: float,
-    sight: float, patience: float, gap: float, points: np.ndarray, runs: np.ndarray, memory: np.ndarray, targets: np.ndarray,
+    sight: float, patience: float, gap: float, points: np.ndarray, runs: np.ndarray, memory: np.ndarray,
+    targets: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
         now, me = status[robot], memory[robot]

@@ -19,7 +19,7 @@ DISCOUNT = 0.8
 
 
 def escapes(robot: Robot) -> np.ndarray:
-    """(actions, K, STEPS, 2) positions: each action; then up to four of the sharpest turns either way; then full speed."""
+    """(actions, K, STEPS, 2) positions: each action, then up to four sharp turns either way, then full speed."""
     speeds, turn_rates = np.array(robot.actions).T
     sharpness = turn_rates / (speeds + 0.01)
     ahead = int((speeds - np.abs(turn_rates)).argmax())
@@ -40,8 +40,8 @@ def escapes(robot: Robot) -> np.ndarray:
 
 @kernel
 def _judge(
-    bins: np.ndarray, directions: np.ndarray, status: np.ndarray, tracks: np.ndarray, berth: float, doubt: float, routes: np.ndarray,
-    radius: float, period: float, points: np.ndarray, movers: np.ndarray, dangers: np.ndarray,
+    bins: np.ndarray, directions: np.ndarray, status: np.ndarray, tracks: np.ndarray, berth: float, doubt: float,
+    routes: np.ndarray, radius: float, period: float, points: np.ndarray, movers: np.ndarray, dangers: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
         now, count = status[robot], 0

@@ -29,8 +29,8 @@ MARGIN = 0.04  # m
 
 @kernel
 def _score(
-    bins: np.ndarray, directions: np.ndarray, status: np.ndarray, targets: np.ndarray, actions: np.ndarray, ends: np.ndarray,
-    radius: float, max_range: float, weights: np.ndarray, points: np.ndarray, scores: np.ndarray,
+    bins: np.ndarray, directions: np.ndarray, status: np.ndarray, targets: np.ndarray, actions: np.ndarray,
+    ends: np.ndarray, radius: float, max_range: float, weights: np.ndarray, points: np.ndarray, scores: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
         if not status[robot]["active"]:
@@ -56,7 +56,7 @@ def _score(
                 if speed:
                     first = min(first, meet_circle(curvature, points[i, 0], points[i, 1], radius))
                 room = min(room, (points[i, 0] - ends[action, 0]) ** 2 + (points[i, 1] - ends[action, 1]) ** 2)
-            # The bearing is judged from halfway along, so that driving through a near target is not taken for missing it.
+            # Judged from halfway along, so that driving through a near target is not taken for missing it.
             error = math.atan2(y - ends[action, 1] / 2, x - ends[action, 0] / 2) - ends[action, 2]
             scores[robot, action] = (
                 -abs((error + math.pi) % (2 * math.pi) - math.pi) / math.pi

@@ -15,6 +15,7 @@ from desktop.widgets.ui import Ui
 from desktop.widgets.votes import draw_arcs
 from experiments.live import LiveDrive
 from simulator import drawing
+from simulator.kernels.coverage import ARTIFACTS
 from simulator.kernels.rewards import RUNNING
 from simulator.perception import Chart, FrontierChart
 from simulator.world import rotation
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
     from desktop.app import App
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
-HINT = "Try this first: press R to change how the agents vote, click the map to move the goal, or press 2 to train your own."
+HINT = (
+    "Try this first: press R to change how the agents vote, click the map to move the goal, or press 2 to train your "
+    "own."
+)
 WIDE_MAP = 40.0  # m; on a wider map the view starts close to the robot and follows it
 _DRAG = 6  # points that the pointer must move for a press to be a drag
 _PAD = {"←": (0.0, 1.0), "↑": (1.0, 0.0), "→": (0.0, -1.0)}
@@ -129,7 +133,7 @@ class Arena:
         who = "You" if drive.manual else who if drive.solo is None else f"{members[drive.solo].name} alone"
         words = f"Driving: {who} · {state['seconds']:.0f} s · {state['driven']:.1f} m"
         if drive.simulation.explores:
-            words += f" · {state['coverage']:.0%} covered · {state['artifacts_found']} of {drive.simulation.artifacts.shape[1]} artifacts"
+            words += f" · {state['coverage']:.0%} covered · {state['artifacts_found']} of {ARTIFACTS} artifacts"
         elif not drive.manual:
             ui.text(
                 row.cut_right(430),

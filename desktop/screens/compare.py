@@ -28,8 +28,9 @@ if TYPE_CHECKING:
 class CompareScreen(Screen):
     title = "Compare"
     purpose = (
-        "Find out which driver is better, and whether the difference is real. All drive the same episodes. Under each mean is "
-        "its 95% interval. Click a cell to list its failures, and a failure to replay it. People who raced these episodes get rows too."
+        "Find out which driver is better, and whether the difference is real. All drive the same episodes. Under "
+        "each mean is its 95% interval. Click a cell to list its failures, and a failure to replay it. People who "
+        "raced these episodes get rows too."
     )
 
     def __init__(self, app: "App") -> None:

@@ -32,8 +32,9 @@ COURSES = [str(number) for number in range(20)]
 class RaceScreen(Screen):
     title = "Race"
     purpose = (
-        "Race the agents to the goal, with the arrow keys, WASD or a gamepad. You have their speeds and turns, and they are ghosts "
-        "that cannot block you. Robot's eyes hides the map, so that you know only what they know. Every finished race is kept."
+        "Race the agents to the goal, with the arrow keys, WASD or a gamepad. You have their speeds and turns, and "
+        "they are ghosts that cannot block you. Robot's eyes hides the map, so that you know only what they know. "
+        "Every finished race is kept."
     )
 
     def __init__(self, app: "App") -> None:
@@ -109,13 +110,14 @@ class RaceScreen(Screen):
             ui, side.cut_top(ROW), "Rivals", ", ".join(self.rivals), library.drivers, "V", "Whom to race.", self.rivals
         ):
             self.rivals = toggled(self.rivals, name)
-        course, walkers, guard, eyes = side.cut_top(2 * ROW + 6).grid(2, 2)
+        (course, walkers), eyes = side.cut_top(ROW).grid(2), side.cut_top(ROW)
+        guard = eyes.cut_left(116)
         tip = "Each course has its own start, goal and leaderboard. It is that episode of Compare's seed 0."
         self.course = int(menu(ui, course, "Course", str(self.course), COURSES, "C", tip) or self.course)
         self.walkers = walkers_menu(ui, walkers, self.walkers)
         self.guard = toggle(ui, guard, "Guard", self.guard, "G", f"{GUARD_TIP} It applies to you and to them.")
         self.eyes = toggle(
-            ui, eyes, "Its eyes", self.eyes, "E", "Robot's eyes: hide the map, and show only the scan and the compass."
+            ui, eyes, "Robot's eyes", self.eyes, "E", "Hide the map, and show only the scan and the compass."
         )
 
     def _draw_start(self, ui: Ui, row: Box) -> None:

@@ -24,8 +24,8 @@ SPEED = 3
 class ReplayScreen(Screen):
     title = "Replay"
     purpose = (
-        "Go through an episode decision by decision, with every member's vote. Episodes come here from the Replay button "
-        "on Watch, from a failure on Compare, and from a race."
+        "Go through an episode decision by decision, with every member's vote. Episodes come here from the Replay "
+        "button on Watch, from a failure on Compare, and from a race."
     )
 
     def __init__(self, app: "App") -> None:

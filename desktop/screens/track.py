@@ -67,13 +67,12 @@ def draw_countdown(ui: Ui, box: Box, seconds_left: float) -> None:
 
 def draw_result_card(ui: Ui, box: Box, race: Race, own: Result) -> None:
     """Everyone's figures, the quickest to the goal first."""
-    runners = [(own, COLOURS.robot), *((ghost.result, member_colour(i)) for i, ghost in enumerate(race.ghosts))]
-    runners.sort(
-        key=lambda runner: (runner[0].episodes.last["outcome"][0] != GOAL, runner[0].episodes.last["seconds"][0])
-    )
+    runners = [(own, COLOURS.robot, race.seconds)]
+    runners += [(ghost.result, member_colour(i), race.finishes[i]) for i, ghost in enumerate(race.ghosts)]
+    runners.sort(key=lambda runner: (runner[0].episodes.last["outcome"][0] != GOAL, runner[2]))
     card = box.cut_bottom(min(84 + 24 * len(runners), 330)).middle(660, 1000)
     inside = ui.panel(card, 14)
-    place, arrived = [result for result, _ in runners].index(own) + 1, own.episodes.last["outcome"][0] == GOAL
+    place, arrived = [result for result, _, _ in runners].index(own) + 1, own.episodes.last["outcome"][0] == GOAL
     headline = (
         "You did not reach the goal"
         if not arrived
@@ -83,10 +82,10 @@ def draw_result_card(ui: Ui, box: Box, race: Race, own: Result) -> None:
     )
     ui.text(inside.cut_top(26, 4), headline, size=LARGE, bold=True)
     rows = [(["Driver", "Result", "Time", "Path", "Collisions", "SPL"], COLOURS.muted)]
-    for result, colour in runners[:10]:
+    for result, colour, seconds in runners[:10]:
         last = result.episodes.last[0]
         figures = [
-            f"{last['seconds']:.1f} s",
+            f"{seconds:.2f} s",
             f"{last['driven']:.1f} m",
             str(int(last["outcome"] == COLLISION)),
             f"{result.metrics['spl'][0]:.2f}",

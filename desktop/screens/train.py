@@ -37,8 +37,9 @@ CURVES = (
 class TrainScreen(Screen):
     title = "Train"
     purpose = (
-        "Train agents of your own, several at once if you like. Each run keeps its best weights and is saved as it goes, "
-        "so closing the window loses nothing. A run can be watched, or join the ensemble, while it is still learning."
+        "Train agents of your own, several at once if you like. Each run keeps its best weights and is saved as it "
+        "goes, so closing the window loses nothing. A run can be watched, or join the ensemble, while it is still "
+        "learning."
     )
 
     def __init__(self, app: "App") -> None:
@@ -57,7 +58,7 @@ class TrainScreen(Screen):
         self.app.screen = self
 
     def start_here(self, watch: "WatchScreen") -> None:
-        """Train on the watched map with its robot: onwards from the agent that is driving alone, or else from scratch."""
+        """Train on the watched map and robot: from the agent that is driving alone, or else from scratch."""
         drive, source, library = watch.drive, watch.choices.map, self.app.library
         if not isinstance(source, str):  # a run must be able to open its map again
             path = unused_path(user_folder() / "maps", "trained-on", ".toml")

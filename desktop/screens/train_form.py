@@ -56,7 +56,10 @@ class TrainForm:
             self.maps,
         ):
             self.maps = toggled(self.maps, name)
-        tip = "default learns quickest; hard is for buildings and crowds; explore has no goal; thesis is Orellana's experiment."
+        tip = (
+            "default learns quickest; hard is for buildings and crowds; explore has no goal; thesis is Orellana's "
+            "experiment."
+        )
         if preset := menu(ui, side.cut_top(ROW), "Preset", self.preset, list(PRESETS), "P", tip):
             self.preset = preset
             self._choose(self.algorithm)

@@ -24,16 +24,16 @@ if TYPE_CHECKING:
 MOMENTS, PAUSE = 80, 0.05  # learning takes a fraction of a second, so it is slowed to be seen
 METHODS = list(CANDIDATES)
 RULES = (
-    "Reach the green goal for +100. A cross is a trap: −100. A step costs 5, and bumping into a grey block 10. One move in ten slips. "
-    "Arrows show the policy; blue ones agree with the optimal policy."
+    "Reach the green goal for +100. A cross is a trap: −100. A step costs 5, and bumping into a grey block 10. One "
+    "move in ten slips. Arrows show the policy; blue ones agree with the optimal policy."
 )
 
 
 class TrapsScreen(Screen):
     title = "Traps"
     purpose = (
-        "See evolution strategies, random search and Q-learning learn a grid of traps. The arrows are the policy as it learns. "
-        "The curves are its exact expected return, so the gap to the optimum is its true regret."
+        "See evolution strategies, random search and Q-learning learn a grid of traps. The arrows are the policy as "
+        "it learns. The curves are its exact expected return, so the gap to the optimum is its true regret."
     )
 
     def __init__(self, app: "App") -> None:
@@ -103,7 +103,10 @@ class TrapsScreen(Screen):
             for method in shown
         ]
         lines.append(Series(np.array([(0, self.optimum), (1, self.optimum)]), COLOURS.text))
-        meaning = f"Over {BUDGET:,} moves. The white line is the optimum; −100 or less is no better than stepping into a trap."
+        meaning = (
+            f"Over {BUDGET:,} moves. The white line is the optimum; −100 or less is no better than stepping into a "
+            "trap."
+        )
         chart(ui, box.cut_bottom(box.h / px(1000) * 330), "Expected return", meaning, lines)
         draw_grid(
             ui.surface.subsurface(box.clip(ui.surface.get_rect())),

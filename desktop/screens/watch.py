@@ -29,8 +29,9 @@ class WatchScreen(Screen):
     title = "Watch"
     purpose = (
         "Watch a driver, or an ensemble of them, find its way to the goal. Each member's choice is an arc in its own "
-        "colour, and the one that won lies on a white band. Change the rule or the guard at any moment. Click the map to "
-        "move the goal, drag to place and aim the robot, or take over with the arrow keys. Drop a map of your own on the window."
+        "colour, and the one that won lies on a white band. Change the rule or the guard at any moment. Click the "
+        "map to move the goal, drag to place and aim the robot, or take over with the arrow keys. Drop a map of your "
+        "own on the window."
     )
 
     def __init__(self, app: "App", request: Request) -> None:
@@ -104,7 +105,8 @@ class WatchScreen(Screen):
         if reason := self._misfit(driver, robot):
             fallback = "frontier" if self.drive.simulation.explores else "mapper"
             self.app.tell(
-                f"'{driver}' cannot drive this robot: {reason}. So {fallback} drives it. Train here makes an agent for it."
+                f"'{driver}' cannot drive this robot: {reason}. So {fallback} drives it. Train here makes an agent "
+                "for it."
             )
             driver = fallback
         self.change(robot=robot, driver=driver)

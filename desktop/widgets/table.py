@@ -53,8 +53,14 @@ class Table:
         header.w = visible[0][1].w
         for column, cell in enumerate(self._cells(header)):
             arrow = " ↓" if self._sorted == (column, True) else " ↑" if self._sorted == (column, False) else ""
-            ui.text(cell.inset(8, 0), self.titles[column] + arrow, COLOURS.text if ui.hovering(cell) else COLOURS.muted, SMALL, True,
-                    "left" if self.rows[0][column].order is None else "right")  # fmt: skip
+            ui.text(
+                cell.inset(8, 0),
+                self.titles[column] + arrow,
+                COLOURS.text if ui.hovering(cell) else COLOURS.muted,
+                SMALL,
+                True,
+                "left" if self.rows[0][column].order is None else "right",
+            )
             if ui.activated(cell, f"Column {self.titles[column]}", tip="Click, or press S, to sort."):
                 self.sort(column)
         for place, row in visible:

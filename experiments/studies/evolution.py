@@ -50,8 +50,9 @@ def reproduce(
     optima = {name: load_grid(name).solve()[0] for name in MAPS}
     tests = _tests(returns)
     method = (
-        f"Each run has {budget:,} moves. Each method's settings are the best of {tried.shape[1]} candidates on {len(tuning_seeds)} other "
-        f"seeds. A run's return is the exact expectation of its final greedy policy; there are {seeds} runs in each cell."
+        f"Each run has {budget:,} moves. Each method's settings are the best of {tried.shape[1]} candidates on "
+        f"{len(tuning_seeds)} other seeds. A run's return is the exact expectation of its final greedy policy; there "
+        f"are {seeds} runs in each cell."
     )
     table = [["Map", "Method", "Median", "Quartiles", "Mean regret", "Shapiro-Wilk W", "p", "Settings"]]
     for (name, how), values in returns.items():

@@ -12,7 +12,7 @@ from agents.tabular import QLearning
 from simulator.traps.grid import GOAL_REWARD, TRAP_REWARD, TrapGrid
 from simulator.traps.task import TrapTask
 
-BUDGET = 1_000_000  # moves
+BUDGET = 600_000  # moves
 DISCOUNT = 0.99
 REWARD_RANGE = GOAL_REWARD - TRAP_REWARD
 Candidate = dict[str, float]
@@ -22,14 +22,15 @@ def _candidates(**choices: tuple[float, ...]) -> list[Candidate]:
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
-_BRS = _candidates(learning_rate=(0.001, 0.01, 0.1, 1.0), noise=(0.1, 1.0))
-_NES = _candidates(learning_rate=(0.01, 0.03, 0.1, 0.3), noise=(0.1, 1.0))
+# A greedy policy ignores the scale of its weights, so the noise is fixed and the rate is searched against it.
+_BRS = _candidates(learning_rate=(0.001, 0.003, 0.01, 0.03), directions=(16, 48))
+_NES = _candidates(learning_rate=(0.03, 0.1, 0.3, 1.0), directions=(16, 48))
 CANDIDATES = {
     "BRS": _BRS,
     "BRS-norm": _BRS,
     "NES": _NES,
     "NES-norm": _NES,
-    "DQN": _candidates(learning_rate=(0.3, 1.0, 3.0, 10.0), lookahead=(1, 3)),
+    "DQN": _candidates(learning_rate=(1.0, 2.0, 4.0, 8.0), lookahead=(1, 3)),
     "Q-learning": _candidates(rate=(0.01, 0.03, 0.1, 0.3), discount=(0.95, DISCOUNT)),
 }
 # What the window uses: the study's choices on the `scattered` map.
@@ -67,7 +68,7 @@ def _build(
     # With no hidden layer a network is a table, as Q-learning's is. Its first weights are about 0.001.
     search: dict[str, Any] = {
         "hidden": (),
-        "directions": 32,
+        "noise": 0.1,
         "episodes": 2,
         "initial_scale": REWARD_RANGE if norm else 1.0,
         **candidate,

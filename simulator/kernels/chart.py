@@ -117,7 +117,7 @@ def draw_scan(
     sheet: np.void, cells: np.ndarray, x: float, y: float, heading: float, bins: np.ndarray, directions: np.ndarray,
     cell: float, max_range: float, tracks: np.ndarray, ray_stride: int,
 ) -> None:  # fmt: skip
-    """Add the scan's returns, except those on movers, and mark what every `ray_stride`-th beam (a power of two) crosses."""
+    """Add the returns that are not on movers. Mark what one bin in `ray_stride`, a power of two, crosses."""
     cos, sin = math.cos(heading), math.sin(heading)
     moved, sheet["x"], sheet["y"] = math.hypot(x - sheet["x"], y - sheet["y"]) * (sheet["ticks"] > 1), x, y
     farthest, swept, scale = min(x, y, SIDE - x, SIDE - y) - MARGIN, int(SIGHT / cell), 1 / cell

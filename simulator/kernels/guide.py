@@ -20,7 +20,7 @@ NEAR, FAR = 5, 30  # cells along the path to the two points that drivers are tol
 FRONTIER_MASS = 18  # of the 25 cells around a frontier must be unswept, or it is a crumb
 CRUMB_COST, TURN_COST = 1500, 30  # the latter for each radian
 
-# Columns of the guidance: the near point and the farthest one in sight, in metres in the robot's frame; the path's length.
+# The guidance, in metres in the robot's frame: a near point, the farthest one in sight, and the path's length.
 NEAR_X, NEAR_Y, AIM_X, AIM_Y, REMAINING = range(5)
 
 

@@ -207,8 +207,9 @@ def _any_reaches(table: np.ndarray, first: int, last: int, nearness: float) -> b
 
 @kernel
 def scan(
-    blocks: np.ndarray, root: int, moving: np.ndarray, moving_count: int, x: float, y: float, heading: float, lidar: np.void,
-    table: np.ndarray, stack: np.ndarray, normal: np.ndarray, normal_at: int, ranges: np.ndarray, robot: int,
+    blocks: np.ndarray, root: int, moving: np.ndarray, moving_count: int, x: float, y: float, heading: float,
+    lidar: np.void, table: np.ndarray, stack: np.ndarray, normal: np.ndarray, normal_at: int, ranges: np.ndarray,
+    robot: int,
 ) -> None:  # fmt: skip
     """Write one scan of an index and some `moving` blocks of circles into `ranges[robot]`.
 

@@ -19,7 +19,8 @@ LIDAR = np.dtype(
 # Positions are in the map's frame. The index counts from (left, bottom) and a roadmap from its own
 # corner, which keeps float32 exact enough in frames far from the origin.
 STATE = record(
-    "x y heading goal_x goal_y goal_radius to_go seconds driven driven_to_goal score total_reward walkers_planned_until coverage",
+    "x y heading goal_x goal_y goal_radius to_go seconds driven driven_to_goal score total_reward "
+    "walkers_planned_until coverage",
     "episode key world region goals steps outcome part tiles_covered artifacts_found",
     "guarded hit_walker",
 )

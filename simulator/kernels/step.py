@@ -86,7 +86,7 @@ def advance(
     substitutes: np.ndarray, reach: np.ndarray, spans: np.ndarray, normal: np.ndarray, sight_lines: np.ndarray,
     ranges: np.ndarray, status: np.ndarray, safe: np.ndarray, allowed: np.ndarray,
 ) -> bool:  # fmt: skip
-    """Give robots `first` to `stop` their orders for `seconds`. Returns False, doing nothing, if an order is unknown."""
+    """Give robots `first` to `stop` their orders for `seconds`. An unknown order does nothing, and gives False."""
     for order in orders:
         if not SENSE <= order < len(actions):
             return False
@@ -152,9 +152,9 @@ def advance(
         now["active"], now["fresh"] = True, order in (START, PLACE)
         now["key"] = mix(me["key"], int(me["seconds"] * 1e4 + 0.5))
         scan(
-            blocks, world["root"], walker_blocks, walkers.as_circles(crowd, world, walker_blocks), me["x"] - world["left"],
-            me["y"] - world["bottom"], me["heading"], rules["lidar"], table, stack, normal, now["key"] % faults.NOISE_OFFSETS,
-            ranges, robot,
+            blocks, world["root"], walker_blocks, walkers.as_circles(crowd, world, walker_blocks),
+            me["x"] - world["left"], me["y"] - world["bottom"], me["heading"], rules["lidar"], table, stack, normal,
+            now["key"] % faults.NOISE_OFFSETS, ranges, robot,
         )  # fmt: skip
         if rules["explores"]:
             for beam in range(ranges.shape[1]):

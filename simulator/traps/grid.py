@@ -7,41 +7,32 @@ import numpy as np
 from simulator.errors import UserError, suggest
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING
 
-# S start, G goal, # obstacle, x trap. `scattered` and `ringed` are 20% obstacles and 20% traps.
+# S start, G goal, # obstacle, x trap. `scattered` and `ringed` have ten obstacles and ten traps: 20% each.
 MAPS = {
     "open": """
-        S.........
-        ..........
-        ......#...
-        ..........
-        ..x.......
-        ..........
-        .......x..
-        ...#......
-        ..........
-        .........G""",
+        S......
+        ....#..
+        .......
+        .x.....
+        .....x.
+        ..#....
+        ......G""",
     "scattered": """
-        S..#.x...x
-        ...#..x.#x
-        #...#.xx..
-        x#...#.#x.
-        .x#...#.x#
-        xx.#...#.x
-        #.x.#...#.
-        .x.#......
-        x.#x.x#...
-        .x..x.#..G""",
+        S..#x.x
+        ...#.x#
+        #...x.x
+        x#...#.
+        .x#....
+        #x.#...
+        x.x#..G""",
     "ringed": """
-        S..#.x.#x.
-        ...#..x..x
-        .#....#x..
-        ..x#.....#
-        x.#xx#x#..
-        #.x#...x#.
-        ..#x.G.#..
-        x.x#......
-        #.#xx#x#.x
-        .x........""",
+        S..#.x#
+        .......
+        #.xx#x.
+        .x#..#.
+        #x.G...
+        .#xx#x.
+        ..x..#.""",
 }
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1), (0, 0)])  # rows and columns: up, right, down, left, and staying
 ACTIONS = 4

@@ -15,8 +15,8 @@ _PLAYER = record("", "episode cell steps outcome")
 
 @kernel
 def _play(
-    actions: np.ndarray, seed: int, start: int, restarts: bool, thresholds: np.ndarray, arrivals: np.ndarray, pay: np.ndarray,
-    endings: np.ndarray, players: np.ndarray, observations: np.ndarray, rewards: np.ndarray,
+    actions: np.ndarray, seed: int, start: int, restarts: bool, thresholds: np.ndarray, arrivals: np.ndarray,
+    pay: np.ndarray, endings: np.ndarray, players: np.ndarray, observations: np.ndarray, rewards: np.ndarray,
 ) -> int:  # fmt: skip
     moved = 0
     for i in range(len(players)):
