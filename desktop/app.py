@@ -184,9 +184,8 @@ class App:
             self.frame(surface, [], LONGEST_FRAME)
         picture, notes = io.BytesIO(), PngInfo()
         notes.add_text("Software", SIGNATURE)
-        Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB")).save(
-            picture, "PNG", pnginfo=notes
-        )
+        pixels = pygame.image.tobytes(surface, "RGB")
+        Image.frombytes("RGB", surface.get_size(), pixels).save(picture, "PNG", pnginfo=notes)
         with blame(path):
             if path.suffix.lower() != ".png":
                 raise UserError("a screenshot's name must end in .png.")

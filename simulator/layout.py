@@ -110,6 +110,8 @@ class Layout:
         left, bottom, right, top = self.world.bounds
         if not (left <= region.x <= right and bottom <= region.y <= top):
             return f"{role} is outside the map, which spans ({left:g}, {bottom:g}) to ({right:g}, {top:g})"
+        if self.is_clear(region.x, region.y) and self.roadmap.part_at(region.x, region.y):
+            return None  # the usual case, which spares a look at every wall of a large map
         if self.world.is_solid(region.x, region.y):
             return f"{role} is in a wall"
         if region.start and not self.is_clear(region.x, region.y):
@@ -177,12 +179,8 @@ class Layout:
         """End the path straight towards the goal's centre, from the earliest of its last corners that can."""
         if math.dist(path[-1], centre) < radius:
             points = resample(path, self.radius / 20)
-            path = np.vstack(
-                [
-                    path[:-1][np.hypot(*(path[:-1] - centre).T) > radius],
-                    points[(np.hypot(*(points - centre).T) < radius).argmax()],
-                ]
-            )
+            entry = points[(np.hypot(*(points - centre).T) < radius).argmax()]
+            path = np.vstack([path[np.hypot(*(path - centre).T) > radius], entry])
         for last in range(max(len(path) - 3, 0), len(path)):
             dx, dy = centre - path[last]
             length = math.hypot(dx, dy) - radius
