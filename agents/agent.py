@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from agents.perceptron import Architecture, Perceptron, aligned_copy, softmax
+from agents.perceptron import Architecture, Perceptron, softmax
 from agents.tensors import load_tensors, save_tensors
 from assets import ASSETS
 from simulator.driver import Driver
 from simulator.encoders import Observation, make_encoder
 from simulator.errors import UserError, blame, suggest
 from simulator.files import write_atomically
+from simulator.kernels.lanes import aligned_copy
 from simulator.readings import Readings
 from simulator.robot import Robot
 from simulator.settings import Settings, read_settings, to_toml

@@ -6,7 +6,6 @@ turn an (inputs + 1, outputs) matrix, whose last row is the bias.
 """
 
 import math
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -48,11 +47,6 @@ class Architecture(Settings, frozen=True, kw_only=True):
         """Views of each layer's matrix."""
         parts = np.split(parameters, np.cumsum([math.prod(shape) for shape in self.shapes])[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
-
-
-def aligned_copy(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """The flat vector of some layers, in memory that the kernel may read."""
-    return np.concatenate([part.ravel() for part in parts], out=aligned_zeros(sum(part.size for part in parts)))
 
 
 class Perceptron:

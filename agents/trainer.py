@@ -13,12 +13,12 @@ from agents import storage
 from agents.agent import Agent, AgentDriver, Card, load_agent
 from agents.learner import make_learner
 from agents.monitor import MonitoredTask
-from agents.perceptron import aligned_copy
 from agents.settings import Plan
 from agents.validation import Validator
 from simulator.course import Course
 from simulator.episodes import drive
 from simulator.errors import UserError
+from simulator.kernels.lanes import aligned_copy
 from simulator.robot import load_robot
 from simulator.simulation import Simulation
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from simulator.kernels import movers, observe
-from simulator.kernels.lanes import aligned_zeros
+from simulator.kernels.lanes import aligned_copy, aligned_zeros
 from simulator.perception import Chart, FrontierChart, Movers
 from simulator.readings import Readings
 from simulator.robot import Lidar, Robot
@@ -108,7 +108,7 @@ class PooledEncoder(Encoder):
             self.allowed,
             sector_beams(robot.lidar, trained_on.lidar.field_of_view, settings.sectors),
             float(trained_on.lidar.max_range),
-            (np.array(probes).T / settings.memory_cell).astype(np.float32).copy(),
+            aligned_copy([np.array(probes).T / settings.memory_cell]).reshape(2, -1),
             float(settings.memory_cell),
             (np.log1p(np.arange(256)) / 4).astype(np.float32),
             # The odd length keeps the robots' memories from competing for the same cache sets.

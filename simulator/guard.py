@@ -38,17 +38,16 @@ def guard_tables(robot: Robot) -> tuple[np.ndarray, np.ndarray]:
     """The kernel's tables.
 
     Returns:
-        reach: (actions, padded beams) the least range that each beam must read.
-        spans: (actions, 2) the beams, in whole lanes, outside which `reach` is 0.
+        reach: (actions + 1, padded beams) the least range that each beam must read, and last the most of those.
+        spans: (2,) the beams, in whole lanes, outside which `reach` is 0.
     """
     lidar, swept = robot.lidar, swept_reach(robot)
-    reach = aligned_zeros(len(robot.actions), padded(lidar.beams))
+    reach = aligned_zeros(len(robot.actions) + 1, padded(lidar.beams))
     # Anything nearer than min_range reads as min_range, so that reading must count as a threat.
-    reach[:, : lidar.beams] = np.where(swept > 0, swept.clip(lidar.min_range + 1e-4, lidar.max_range), 0)
-    spans = [
-        (beams[0] // WIDTH * WIDTH, beams[-1] + 1) if len(beams) else (0, 0) for beams in map(np.flatnonzero, swept)
-    ]
-    return reach, np.array(spans, np.int64)
+    reach[:-1, : lidar.beams] = np.where(swept > 0, swept.clip(lidar.min_range + 1e-4, lidar.max_range), 0)
+    reach[-1] = reach.max(axis=0)
+    beams = np.flatnonzero(reach[-1]).tolist() or [0]
+    return reach, np.array([beams[0] // WIDTH * WIDTH, padded(beams[-1] + 1)], np.int64)
 
 
 def action_gaps(robot: Robot, speed: float, turn_rate: float) -> np.ndarray:

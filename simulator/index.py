@@ -3,7 +3,7 @@
 import numpy as np
 
 from simulator.kernels import tree
-from simulator.kernels.lanes import WIDTH, aligned_zeros
+from simulator.kernels.lanes import WIDTH, aligned_copy
 from simulator.world import World
 
 
@@ -35,7 +35,7 @@ def build_index(world: World) -> np.ndarray:
 
 def join_indexes(indexes: list[np.ndarray]) -> np.ndarray:
     """Blocks laid end to end in aligned memory."""
-    return np.concatenate(indexes, out=aligned_zeros(sum(map(len, indexes)), tree.ROWS, WIDTH))
+    return aligned_copy(indexes).reshape(-1, tree.ROWS, WIDTH)
 
 
 def new_stack() -> np.ndarray:

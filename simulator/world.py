@@ -95,8 +95,11 @@ class World:
 
     @cached_property
     def bounds(self) -> Bounds:
-        """Min x, min y, max x, max y of the rings."""
-        points = self.segments[: self.edge_count, :2]
+        """Min x, min y, max x, max y of the floor. Solids may stick out beyond it."""
+        sizes = [len(ring) for ring in self.rings]
+        edges = self.segments[: sum(sizes)] - np.tile(self.rings[0][0], 2)
+        areas = np.add.reduceat(edges[:, 0] * edges[:, 3] - edges[:, 1] * edges[:, 2], np.cumsum([0, *sizes[:-1]]))
+        points = self.segments[: len(edges), :2][np.repeat(areas >= min(areas.max(), 0), sizes)]
         return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
     def crossings(self, x: float, y: float) -> np.ndarray:

@@ -96,6 +96,11 @@ def test_world_separators(write, text):
     assert same(load_map(write("a.world", WORLD)), load_map(write("b.world", text)))
 
 
+def test_a_box_of_four_walls_is_solid_and_does_not_widen_the_bounds(write):
+    world = load_map(write("a.world", WORLD + "7 1 8.2 1\n7 1 7 2\n8.2 1 8.2 2\n7 2 8.2 2\n"))
+    assert world.is_solid(7.5, 1.5) and (len(world.segments), world.bounds) == (9, (0, 0, 8, 6))
+
+
 def test_world_with_nodes_and_without_a_border(write):
     write("a.node", "# x y r\n1 1 0.5 True FALSE 3 90 90\n7 5 0.4 false true 3 0 0\n")
     world = load_map(write("a.world", WORLD))

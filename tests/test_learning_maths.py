@@ -8,11 +8,12 @@ from agents.matmul import add_product
 from agents.nes import centred_ranks
 from agents.network import Network
 from agents.optimisers import Adam, RMSProp, clip_norm
-from agents.perceptron import Architecture, Perceptron, aligned_copy, sample, softmax
+from agents.perceptron import Architecture, Perceptron, sample, softmax
 from agents.ppo import clipped_objective
 from agents.replay import Replay
 from agents.rollout import estimate_advantages
 from agents.validation import CONFIDENCE, calibrate
+from simulator.kernels.lanes import aligned_copy
 from simulator.kernels.rewards import COLLISION, RUNNING, TIMEOUT
 from tests.toy_tasks import Endless
 

@@ -1,11 +1,13 @@
 import math
 
 import msgspec
+import numba
 import numpy as np
 import pytest
 
 from simulator.generator import FAMILIES, generate
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING, TIMEOUT
+from simulator.kernels.trig import cos_sin, direction
 from simulator.robot import load_robot
 from simulator.world import Region
 from tests import reference
@@ -161,3 +163,15 @@ def test_an_episode_does_not_depend_on_the_batch_or_on_the_past():
         step(one, action)
     assert np.array_equal(many.readings.scan[6], one.readings.scan[0])
     assert many.pose(6) == one.pose()
+
+
+def test_the_inlined_trigonometry_matches_libm():
+    both = numba.njit(lambda angle, x, y: (*cos_sin(angle), direction(x, y)))
+    rng = np.random.default_rng(0)
+    for angle, x, y in [
+        *rng.uniform(-20, 20, (2000, 3)),
+        (0.0, 0.0, 0.0),
+        (math.pi, -1.0, 0.0),
+        (-math.pi / 4, 2.0, -2.0),
+    ]:
+        assert both(angle, x, y) == pytest.approx((math.cos(angle), math.sin(angle), math.atan2(y, x)), abs=1e-13)

@@ -6,11 +6,12 @@ from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from simulator.errors import UserError, blame
 from simulator.files import read_text
 from simulator.formats.table import is_heading, number, split_rows
-from simulator.world import Region, World, chain, corners, floor
+from simulator.world import Region, World, chain, corners, floor, solid
 
 OPEN_MARGIN = 1.0  # m of floor around a map that has no outer wall
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
@@ -70,8 +71,26 @@ def _enclose(name: str, walls: np.ndarray, circles: np.ndarray, regions: tuple[R
             middles = (walls[:, :2] + walls[:, 2:]) / 2
             mostly_inside = ((middles >= ring[0] - 0.5) & (middles <= ring[2] + 0.5)).all()
             if matches.any(axis=0).all() and around and mostly_inside and np.ptp(ring, axis=0).all():
-                return World(name, (floor(ring),), walls[~matches.any(axis=1)], circles, regions)
+                return _with_boxes(name, floor(ring), walls[~matches.any(axis=1)], circles, regions)
     discs = np.array([*circles, *(region[:3] for region in regions)]).reshape(-1, 3)
     points = np.concatenate([walls.reshape(-1, 2), discs[:, :2] - discs[:, 2:], discs[:, :2] + discs[:, 2:]])
     ring = corners(*(points.min(axis=0) - OPEN_MARGIN), *(points.max(axis=0) + OPEN_MARGIN))
-    return World(name, (ring,), walls, circles, regions)
+    return _with_boxes(name, ring, walls, circles, regions)
+
+
+def _with_boxes(
+    name: str, outer: np.ndarray, walls: np.ndarray, circles: np.ndarray, regions: tuple[Region, ...]
+) -> World:
+    """The format writes a box as four walls in a row. It is solid, unless it is large or holds a region, as a room may."""
+    rings, thin, room = [outer], [], shapely.Polygon(outer).area / 8
+    places, at = shapely.multipoints(np.array([region[:2] for region in regions]).reshape(-1, 2)), 0
+    while at < len(walls):
+        ends = set(map(tuple, walls[at : at + 4].reshape(-1, 2).tolist()))
+        box = shapely.polygonize(shapely.linestrings(walls[at : at + 4].reshape(-1, 2, 2))) if len(ends) == 4 else None
+        if box and shapely.get_num_coordinates(box) == 5 and box.area < room and not box.intersects(places):
+            rings.append(solid(shapely.get_coordinates(box)[:4]))
+            at += 4
+        else:
+            thin.append(at)
+            at += 1
+    return World(name, tuple(rings), walls[thin], circles, regions)

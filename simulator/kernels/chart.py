@@ -11,6 +11,7 @@ from simulator.kernels.coverage import SIGHT
 from simulator.kernels.jit import helper, integer
 from simulator.kernels.movers import is_mover
 from simulator.kernels.records import record
+from simulator.kernels.trig import direction
 from simulator.kernels.walkers import RADIUS
 
 SIDE = 640
@@ -45,15 +46,6 @@ def _stamp(cells: np.ndarray, at: int, sign: int) -> None:
     for i in range(7):
         for j in range(7):
             cells[np.uint64(at + (i - 3) * SIDE + j - 3)] += np.uint32(sign) * counts[i, j]
-
-
-@helper
-def _bearing(x: float, y: float) -> float:
-    """atan2(y, x) to within 0.002 rad, which is a fraction of a bin."""
-    t = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + 1e-9)
-    angle = t * (math.pi / 4 + (1 - t) * (0.2447 + 0.0663 * t))
-    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
-    return math.copysign(math.pi - angle if x < 0 else angle, y)
 
 
 @helper
@@ -98,7 +90,7 @@ def erase_gone(
                 continue
             dx, dy = column + (code % 15 + 0.5) / 15 - x, row + (code // 15 + 0.5) / 15 - y
             distance = math.sqrt(dx * dx + dy * dy) * cell
-            middle = int((_bearing(dx * cos + dy * sin, dy * cos - dx * sin) - angles[0]) * per_radian + 0.5)
+            middle = int((direction(dx * cos + dy * sin, dy * cos - dx * sin) - angles[0]) * per_radian + 0.5)
             spread = 1 + int(0.04 / (distance + 1e-6) * per_radian)
             gone = spread <= middle < len(bins) - spread
             if gone:

@@ -7,6 +7,7 @@ import numpy as np
 from simulator.kernels.chance import mix
 from simulator.kernels.jit import helper, kernel
 from simulator.kernels.rewards import GOAL, RUNNING, exploration_reward
+from simulator.kernels.trig import direction
 
 SIGHT = 3.0  # m; floor counts as covered once it has been in the lidar's view from this close
 ARTIFACTS = 5
@@ -53,7 +54,7 @@ def survey(
                 dx, dy = spots[grid["at"] + tile, 0] - x, spots[grid["at"] + tile, 1] - y
                 distance = math.sqrt(dx * dx + dy * dy)
                 if distance <= SIGHT:
-                    turns = (math.atan2(dy, dx) - me["heading"] - lidar["first_angle"]) / (2 * math.pi) % 1
+                    turns = (direction(dx, dy) - me["heading"] - lidar["first_angle"]) / (2 * math.pi) % 1
                     beam = int(turns * lidar["beams_per_turn"])
                     if distance < settings[0]["radius"] or (
                         beam < lidar["beams"] and sight_lines[robot, beam] > distance

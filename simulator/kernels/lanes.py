@@ -7,7 +7,7 @@ Arithmetic mixes lanes with plain numbers. A comparison gives an integer with a 
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,6 +44,11 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     raw = np.zeros(size + 3 * WIDTH, np.float32)
     start = -raw.ctypes.data % 64 // 4
     return raw[start : start + size].reshape(shape)
+
+
+def aligned_copy(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Arrays laid end to end, flat, in memory from `aligned_zeros`."""
+    return np.concatenate([part.ravel() for part in parts], out=aligned_zeros(sum(part.size for part in parts)))
 
 
 def _define(result: Any, takes: tuple[Any, ...], emit: Callable[..., Any], overloads: Any = None) -> Any:

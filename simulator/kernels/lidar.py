@@ -28,6 +28,7 @@ from simulator.kernels.lanes import (
     store,
     where,
 )
+from simulator.kernels.trig import cos_sin
 
 # Rows of a lidar's beam table, which is (3, padded beams).
 COSINES, SINES, INVERSE_RANGES = 0, 1, 2
@@ -86,6 +87,19 @@ def _echo(table: np.ndarray, lidar: np.void, close: int, direction: Lanes, inver
 
 
 @helper
+def _along_wall(table: np.ndarray, beam: int, a: float, b: float, cap: float) -> Lanes:
+    return minimum(load(table, beam) * a + load(table, table.shape[1] + beam) * b, cap)
+
+
+@helper
+def _draw_low(table: np.ndarray, lidar: np.void, first: float, last: float, a: float, b: float, cap: float) -> None:
+    for beam in range(int(first) & -WIDTH, int(last) + 1, WIDTH):
+        inverse = _along_wall(table, beam, a, b, cap)
+        in_range = (inverse * lidar["camera_far"] >= 1) & (inverse * lidar["camera_near"] <= 1)
+        _keep_nearer(table, beam, first, last, where(in_range, inverse, 0))
+
+
+@helper
 def _draw_segments(
     blocks: np.ndarray, block: int, x: float, y: float, cos: float, sin: float, lidar: np.void, table: np.ndarray
 ) -> None:
@@ -114,15 +128,14 @@ def _draw_segments(
             todo &= todo - 1
             first, last = lane(firsts, i), lane(lasts, i)
             a, b, cap = lane(forward, i), lane(leftward, i), lane(nearness, i)
+            if low >> i & 1:
+                _draw_low(table, lidar, first, last, a, b, cap)
+                continue
             beam, stop = int(first) & -WIDTH, int(last)
-            while beam <= stop:
-                inverse = minimum(load(table, beam) * a + load(table, table.shape[1] + beam) * b, cap)
-                if low >> i & 1:
-                    inverse = where(
-                        (inverse * lidar["camera_far"] >= 1) & (inverse * lidar["camera_near"] <= 1), inverse, 0
-                    )
-                _keep_nearer(table, beam, first, last, inverse)
-                beam += WIDTH
+            while beam <= stop:  # two blocks at a time, so that most walls take one turn and the branch is predictable
+                _keep_nearer(table, beam, first, last, _along_wall(table, beam, a, b, cap))
+                _keep_nearer(table, beam + WIDTH, first, last, _along_wall(table, beam + WIDTH, a, b, cap))
+                beam += 2 * WIDTH
     seen &= ~low
     if seen & (nearness * lidar["echo_range"] > 1):
         to_first, to_second = x1 * x1 + y1 * y1, x2 * x2 + y2 * y2
@@ -219,8 +232,8 @@ def scan(
     nothing = np.float32(1) / lidar["max_range"]
     for beam in range(0, width, WIDTH):
         store(table, INVERSE_RANGES * width + beam, where(count_from(beam) < lidar["beams"], nothing, tree.FAR))
-    angle = heading + lidar["first_angle"]
-    cos, sin, eye_x, eye_y = single(math.cos(angle)), single(math.sin(angle)), single(x), single(y)
+    facing = cos_sin(heading + lidar["first_angle"])
+    cos, sin, eye_x, eye_y = single(facing[0]), single(facing[1]), single(x), single(y)
     for block in range(moving_count):
         _draw_circles(moving, block, eye_x, eye_y, cos, sin, lidar, table)
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, 0, tree.FAR

@@ -8,6 +8,7 @@ from simulator.kernels.chance import mix, uniform
 from simulator.kernels.jit import helper, integer
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING
 from simulator.kernels.sweep import LONGEST_TURN, NEVER, along_arc, distance_driven, first_contact, meet_circle
+from simulator.kernels.trig import cos_sin
 
 
 @helper
@@ -73,7 +74,7 @@ def move(
         me["x"], me["y"], me["heading"] = along_arc(x, y, heading, driven, k * driven)
         dx, dy, size = me["goal_x"] - x, me["goal_y"] - y, me["goal_radius"]
         if size > 0 and dx * dx + dy * dy <= (size + piece) * (size + piece):
-            cos, sin = math.cos(heading), math.sin(heading)
+            cos, sin = cos_sin(heading)
             arrival = distance_driven(meet_circle(k, dx * cos + dy * sin, dy * cos - dx * sin, size * (1 - 1e-6)), k)
             if arrival <= driven:
                 event = GOAL

@@ -6,23 +6,48 @@ import numpy as np
 
 from simulator.kernels.guide import AIM_X, NEAR_X, REMAINING
 from simulator.kernels.jit import helper, integer, kernel
-from simulator.kernels.lanes import WIDTH, count_from, load, maximum, minimum, repeat, smallest, sqrt, store, where
+from simulator.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    count_bits,
+    count_from,
+    lane,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    round_down,
+    smallest,
+    sqrt,
+    store,
+    where,
+)
+from simulator.kernels.trig import cos_sin, direction
 
 MEMORY_SIDE = 128  # cells; the visit memory wraps around, so its size does not depend on the map's
 
 
 @kernel
 def mark_safe(ranges: np.ndarray, robot: int, reach: np.ndarray, spans: np.ndarray, safe: np.ndarray) -> bool:
-    """Mark the actions whose `reach` (actions, beams) every beam exceeds. Returns whether any is."""
-    width = ranges.shape[1]
-    any_safe = False
-    for action in range(len(reach)):
-        room = repeat(1)
-        for beam in range(spans[action, 0], spans[action, 1], WIDTH):
-            room = minimum(room, load(ranges, robot * width + beam) - load(reach, action * width + beam))
-        safe[robot, action] = (room < 0) == 0
-        any_safe |= safe[robot, action]
-    return any_safe
+    """Mark the actions whose `reach` every beam exceeds. Returns whether any is.
+
+    The last row of `reach` is the most of any action, so most of the scan needs one comparison.
+    """
+    width, actions, unsafe = ranges.shape[1], len(reach) - 1, 0
+    for group in range(spans[0], spans[1], 64 * WIDTH):
+        close = 0
+        for block in range(min(64, (spans[1] - group) // WIDTH)):
+            beam = group + block * WIDTH
+            close |= integer((load(ranges, robot * width + beam) < load(reach, actions * width + beam)) != 0) << block
+        while close:
+            beam = group + lowest_bit(close) * WIDTH
+            close &= close - 1
+            measured = load(ranges, robot * width + beam)
+            for action in range(actions):
+                unsafe |= integer((measured < load(reach, action * width + beam)) != 0) << action
+    for action in range(actions):
+        safe[robot, action] = not unsafe >> action & 1
+    return bool(count_bits(unsafe) < actions)
 
 
 @helper
@@ -47,6 +72,12 @@ def _forbid_dithering(robot: int, last_action: int, allowed: np.ndarray, undoing
         out[robot, action] = allowed[robot, action] and not undoing[last_action, action]
 
 
+@helper
+def _wrapped(cells: Lanes) -> Lanes:
+    whole = round_down(cells)
+    return whole - round_down(whole * (1 / MEMORY_SIDE)) * MEMORY_SIDE
+
+
 @kernel
 def encode_pooled(
     first: int, stop: int, ranges: np.ndarray, status: np.ndarray, safe: np.ndarray, allowed: np.ndarray,
@@ -67,7 +98,7 @@ def encode_pooled(
             nearness = 1 / sqrt(minimum(maximum(pooled, 0.0625), max_range))
             store(out, at, where(count_from(sector) < len(sectors), nearness - 0.75, pooled))
         at = len(sectors)
-        out[robot, at], out[robot, at + 1] = math.sin(now["goal_bearing"]), math.cos(now["goal_bearing"])
+        out[robot, at + 1], out[robot, at] = cos_sin(now["goal_bearing"])
         out[robot, at + 2] = 2 / (2 + now["goal_distance"])
         at += 3
         for action in range(actions):
@@ -79,11 +110,12 @@ def encode_pooled(
             for i in range(visits.shape[1]):
                 visits[robot, i] = 0
         x, y = np.float32(now["x"] / cell), np.float32(now["y"] / cell)
-        cos, sin = np.float32(math.cos(now["heading"])), np.float32(math.sin(now["heading"]))
-        for i in range(probes.shape[1]):
-            column = int(np.floor(x + probes[0, i] * cos - probes[1, i] * sin))
-            row = int(np.floor(y + probes[0, i] * sin + probes[1, i] * cos))
-            out[robot, at + i] = familiarity[visits[robot, np.uint64((row & wrap) * MEMORY_SIDE + (column & wrap))]]
+        cos, sin = cos_sin(now["heading"])
+        for i in range(0, probes.shape[1], WIDTH):
+            ahead, aside = load(probes, i), load(probes, probes.shape[1] + i)
+            cells = _wrapped(y + ahead * sin + aside * cos) * MEMORY_SIDE + _wrapped(x + ahead * cos - aside * sin)
+            for j in range(min(WIDTH, probes.shape[1] - i)):
+                out[robot, np.uint64(at + i + j)] = familiarity[visits[robot, np.uint32(lane(cells, j))]]
         for i in range(-1, 2):  # a visit also marks the cells around it, or the probes would miss thin trails
             for j in range(-1, 2):
                 visited = ((int(np.floor(y)) + i) & wrap) * MEMORY_SIDE + ((int(np.floor(x)) + j) & wrap)
@@ -108,7 +140,7 @@ def append_guidance(guidance: np.ndarray, out: np.ndarray, at: int) -> int:
             x, y = guidance[robot, column], guidance[robot, column + 1]
             distance = math.sqrt(x * x + y * y) + 1e-6
             out[robot, at + 2 * i], out[robot, at + 2 * i + 1] = 2 * x / distance, 2 * y / distance
-        out[robot, at + 4], out[robot, at + 5] = math.atan2(y, x), min(distance / 3, 2)
+        out[robot, at + 4], out[robot, at + 5] = direction(x, y), min(distance / 3, 2)
         out[robot, at + 6] = 4 / (4 + guidance[robot, REMAINING])
     return at + 7
 

@@ -1,8 +1,7 @@
 """What a step pays."""
 
-import math
-
 from simulator.kernels.jit import helper
+from simulator.kernels.trig import cos_sin
 
 RUNNING, GOAL, COLLISION, TIMEOUT = 0, 1, 2, 3
 OUTCOME_NAMES = ("running", "goal", "collision", "timeout")
@@ -22,7 +21,7 @@ def thesis_reward(event: int, gained: float, moved: float, old_bearing: float, b
         return 20.0 if event == GOAL else -20.0
     approach = 6 * gained / moved if moved > 1e-9 else 0.0
     turned_towards = abs(old_bearing) - abs(bearing)
-    return approach + 3 * math.cos(bearing) + turned_towards * (2 if turned_towards > 0 else 3)
+    return approach + 3 * cos_sin(bearing)[0] + turned_towards * (2 if turned_towards > 0 else 3)
 
 
 @helper

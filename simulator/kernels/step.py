@@ -13,6 +13,7 @@ from simulator.kernels.observe import mark_safe
 from simulator.kernels.paths import enter
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING, TIMEOUT, progress_reward, thesis_reward
 from simulator.kernels.sweep import along_arc
+from simulator.kernels.trig import direction
 
 # Orders that a robot can be given instead of an action's number. PLACE starts an episode where the robot is.
 STAND, CARRY_ON, START, PLACE, SENSE = -1, -2, -3, -4, -5
@@ -133,7 +134,7 @@ def advance(
             old_bearing, old_distance = now["goal_bearing"], now["goal_distance"]
             dx, dy = me["goal_x"] - me["x"], me["goal_y"] - me["y"]
             now["goal_bearing"], now["goal_distance"] = (
-                wrap(math.atan2(dy, dx) - me["heading"]),
+                wrap(direction(dx, dy) - me["heading"]),
                 math.sqrt(dx * dx + dy * dy),
             )
             if rules["pays_progress"]:

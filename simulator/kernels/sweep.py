@@ -13,6 +13,7 @@ import numpy as np
 from simulator.kernels import tree
 from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import lowest_bit
+from simulator.kernels.trig import cos_sin
 
 NEVER = math.inf
 LONGEST_TURN = math.pi / 2  # radians in one piece; u is finite only below half a turn
@@ -22,8 +23,9 @@ LONGEST_TURN = math.pi / 2  # radians in one piece; u is finite only below half 
 def along_arc(x: float, y: float, heading: float, length: float, turn: float) -> tuple[float, float, float]:
     """The pose after driving `length` metres while turning `turn` radians."""
     half = turn / 2
-    chord = length * math.sin(half) / half if abs(half) > 1e-9 else length
-    return x + chord * math.cos(heading + half), y + chord * math.sin(heading + half), heading + turn
+    chord = length * cos_sin(half)[1] / half if abs(half) > 1e-9 else length
+    cos, sin = cos_sin(heading + half)
+    return x + chord * cos, y + chord * sin, heading + turn
 
 
 @helper
@@ -75,7 +77,7 @@ def first_contact(
 
     The arc must turn by no more than LONGEST_TURN.
     """
-    cos, sin = math.cos(heading), math.sin(heading)
+    cos, sin = cos_sin(heading)
     middle_x, middle_y = x + cos * length / 2, y + sin * length / 2
     reach = radius + length / 2 + abs(k) * length * length / 2 + 1e-3
     first = NEVER

@@ -14,6 +14,7 @@ from simulator.kernels.jit import helper, integer
 from simulator.kernels.lanes import WIDTH
 from simulator.kernels.paths import downhill, enter
 from simulator.kernels.sweep import NEVER, along_arc, first_contact
+from simulator.kernels.trig import cos_sin, direction
 
 RADIUS = 0.22  # m
 SLOWEST, FASTEST = 0.3, 0.8  # m/s
@@ -97,27 +98,28 @@ def plan(
                 0,
             )
         angle = 2 * math.pi * uniform(me["key"], int(me["seconds"] * 1e3) + i)  # off the roadmap: cast about
-        wish_x, wish_y = math.cos(angle), math.sin(angle)
+        wish_x, wish_y = cos_sin(angle)
         if tile >= 0:
             onward = downhill(spots[grid["at"] :], links[grid["at"] :], grid["columns"], fields[field_at:], tile)
             target = grid["at"] + (onward if onward >= 0 else tile)
-            gap = math.hypot(spots[target, 0] - x, spots[target, 1] - y) + 1e-9
+            gap = math.sqrt((spots[target, 0] - x) ** 2 + (spots[target, 1] - y) ** 2) + 1e-9
             wish_x, wish_y = (spots[target, 0] - x) / gap, (spots[target, 1] - y) / gap
         dx, dy = _push(walker["x"] - me["x"], walker["y"] - me["y"], YIELD_TO_ROBOT)
         for j in range(count):
             if j != i:
                 away_x, away_y = _push(walker["x"] - crowd[j]["x"], walker["y"] - crowd[j]["y"], YIELD_TO_WALKER)
                 dx, dy = dx + away_x, dy + away_y
-        heading, speed = math.atan2(wish_y + dy, wish_x + dx), walker["speed"]
+        heading, speed = direction(wish_x + dx, wish_y + dy), walker["speed"]
         to_x, to_y = me["x"] - walker["x"], me["y"] - walker["y"]
         if (
-            to_x * math.cos(heading) + to_y * math.sin(heading) > 0
+            to_x * (wish_x + dx) + to_y * (wish_y + dy) > 0
             and to_x * to_x + to_y * to_y < PERSONAL_SPACE * PERSONAL_SPACE
         ):
             speed /= 2
         x, y = walker["x"] - world["left"], walker["y"] - world["bottom"]
         for swerve in _SWERVES:
-            vx, vy = speed * math.cos(heading + swerve), speed * math.sin(heading + swerve)
+            cos, sin = cos_sin(heading + swerve)
+            vx, vy = speed * cos, speed * sin
             if not _meets_another(crowd, count, i, vx, vy, seconds) and (
                 first_contact(blocks, world["root"], stack, x, y, heading + swerve, speed * seconds, 0.0, RADIUS)
                 == NEVER
