@@ -155,6 +155,7 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         threads = min(threads, num_envs) if self._episodes.task.divisible else 1
         bounds = np.linspace(0, num_envs, max(threads, 1) + 1).astype(int).tolist()
         self._shares = [self.simulation.share(first, stop) for first, stop in pairwise(bounds)]
+        self._everyone = np.broadcast_to(True, num_envs)  # Gymnasium's mask of who has each piece of info
         self._pool = ThreadPoolExecutor(max(threads - 1, 1))
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
@@ -185,11 +186,11 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         if self.render_mode == "human":
             self.render()
         task = self._episodes.task
-        outcomes, everyone = task.outcomes.copy(), np.ones(self.num_envs, bool)
+        outcomes = task.outcomes.copy()
         info = {"outcome": outcomes, "is_success": outcomes == GOAL, "action_mask": task.allowed.copy()}
         if self.simulation.explores:
             info["coverage"] = self.simulation.state["coverage"].copy()
-        return info | {f"_{key}": everyone for key in info}
+        return info | {f"_{key}": self._everyone for key in info}
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":

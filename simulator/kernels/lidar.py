@@ -67,10 +67,19 @@ def _clip(begin: Lanes, end: Lanes, lidar: np.void, lap: int) -> tuple[Lanes, La
 
 
 @helper
-def _keep_nearer(table: np.ndarray, beam: int, first: float, last: float, inverse: Lanes) -> None:
+def _keep_nearer(table: np.ndarray, beam: int, offsets: Lanes, half: float, inverse: Lanes) -> Lanes:
+    """Draw on the beams whose `offsets` from the middle of a run are within `half`. Returns the next block's offsets."""
     at = INVERSE_RANGES * table.shape[1] + beam
-    beams, known = count_from(beam), load(table, at)
-    store(table, at, where((beams >= first) & (beams <= last), maximum(inverse, known), known))
+    known = load(table, at)
+    store(table, at, where(absolute(offsets) <= half, maximum(inverse, known), known))
+    return offsets + WIDTH
+
+
+@helper
+def _run(first: float, last: float) -> tuple[int, int, Lanes, float]:
+    """A run's first block, its last beam, and the arguments of `_keep_nearer`."""
+    beam, half = int(first) & -WIDTH, (last - first) * single(0.5)
+    return beam, int(last), count_from(single(beam) - first - half), half
 
 
 @helper
@@ -93,10 +102,11 @@ def _along_wall(table: np.ndarray, beam: int, a: float, b: float, cap: float) ->
 
 @helper
 def _draw_low(table: np.ndarray, lidar: np.void, first: float, last: float, a: float, b: float, cap: float) -> None:
-    for beam in range(int(first) & -WIDTH, int(last) + 1, WIDTH):
+    begin, stop, offsets, half = _run(first, last)
+    for beam in range(begin, stop + 1, WIDTH):
         inverse = _along_wall(table, beam, a, b, cap)
         in_range = (inverse * lidar["camera_far"] >= 1) & (inverse * lidar["camera_near"] <= 1)
-        _keep_nearer(table, beam, first, last, where(in_range, inverse, 0))
+        offsets = _keep_nearer(table, beam, offsets, half, where(in_range, inverse, 0))
 
 
 @helper
@@ -131,10 +141,10 @@ def _draw_segments(
             if low >> i & 1:
                 _draw_low(table, lidar, first, last, a, b, cap)
                 continue
-            beam, stop = int(first) & -WIDTH, int(last)
+            beam, stop, offsets, half = _run(first, last)
             while beam <= stop:  # two blocks at a time, so that most walls take one turn and the branch is predictable
-                _keep_nearer(table, beam, first, last, _along_wall(table, beam, a, b, cap))
-                _keep_nearer(table, beam + WIDTH, first, last, _along_wall(table, beam + WIDTH, a, b, cap))
+                offsets = _keep_nearer(table, beam, offsets, half, _along_wall(table, beam, a, b, cap))
+                offsets = _keep_nearer(table, beam + WIDTH, offsets, half, _along_wall(table, beam + WIDTH, a, b, cap))
                 beam += 2 * WIDTH
     seen &= ~low
     if seen & (nearness * lidar["echo_range"] > 1):
@@ -162,12 +172,12 @@ def _draw_circles(
             todo &= todo - 1
             first, last = lane(firsts, i), lane(lasts, i)
             a, b, r, k = lane(forward, i), lane(leftward, i), lane(radius, i), lane(scale, i)
-            beam, stop = int(first) & -WIDTH, int(last)
+            beam, stop, offsets, half = _run(first, last)
             while beam <= stop:
                 dx, dy = load(table, beam), load(table, table.shape[1] + beam)
                 aside = dx * b - dy * a
                 half_chord = sqrt(maximum(r * r - aside * aside, 0))
-                _keep_nearer(table, beam, first, last, (dx * a + dy * b + half_chord) * k)
+                offsets = _keep_nearer(table, beam, offsets, half, (dx * a + dy * b + half_chord) * k)
                 beam += WIDTH
     _echo(table, lidar, gap < lidar["echo_range"], (begin + end) * 0.5, 1 / maximum(gap, 1e-6))
 
