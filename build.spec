@@ -1,7 +1,10 @@
 """PyInstaller's recipe for dist/QuorumNav. Run it with `python dev.py build`."""
 
 import re
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
@@ -17,7 +20,7 @@ analysis = Analysis(
     ["main.py"],
     datas=[("assets", "assets"), ("maps", "maps"), ("LICENSE", "."), *collect_data_files("optuna.storages", include_py_files=True)],
     hiddenimports=[*(name for package in OWN for name in collect_submodules(package)), "onnx", "optuna", "tensorboardX"],
-    excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio", "pydantic"],
+    excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio"],
     # numba caches a kernel by its source file, so those must be real files.
     module_collection_mode={"simulator": "py", "agents": "py"},
     hooksconfig={"matplotlib": {"backends": "Agg"}},
@@ -28,5 +31,9 @@ binaries, datas = (
 )
 executable = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="QuorumNav", console=False, icon="assets/icon.png")
 folder = COLLECT(executable, binaries, datas, name="QuorumNav")
+if sys.platform == "linux" and shutil.which("strip"):  # only the largest: stripping breaks the libraries that wheels patch
+    for pattern in ("torch/lib/libtorch_*.so", "llvmlite/binding/*.so", "libpython*"):
+        for library in Path(DISTPATH, "QuorumNav", "_internal").glob(pattern):
+            subprocess.run(["strip", "--strip-unneeded", library], check=True)
 if sys.platform == "darwin":
     BUNDLE(folder, name="QuorumNav.app", icon="assets/icon.png", bundle_identifier="org.quorumnav.app")
