@@ -14,10 +14,16 @@ from simulator.kernels.lanes import aligned_zeros
 FORBIDDEN = -1e9  # the preference for an action that the guard forbids
 
 
-def _product(left: np.ndarray, right: np.ndarray, start: np.ndarray | float = 0.0) -> Tensor:
-    out = torch.empty(len(left), right.shape[1])
-    out.numpy()[:] = start
-    add_product(left, np.ascontiguousarray(right), out.numpy())
+def _product(left: np.ndarray, right: np.ndarray, start: np.ndarray | float = 0.0) -> np.ndarray:
+    """start + left @ right. A narrow `right` is padded to the kernel's width."""
+    width = right.shape[1]
+    if width % COLUMNS:
+        padded = np.zeros((len(right), width - width % -COLUMNS), np.float32)
+        padded[:, :width] = right
+        return np.add(_product(left, padded)[:, :width], start, dtype=np.float32)
+    out = torch.empty(len(left), width).numpy()  # aligned, unlike NumPy's
+    out[:] = start
+    add_product(left, np.ascontiguousarray(right), out)
     return out
 
 
@@ -27,16 +33,13 @@ class _Dense(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, bias: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
         context.arrays = left, right = inputs.numpy(force=True), weights.numpy(force=True)
-        return _product(left, right, bias.numpy(force=True))
+        return torch.from_numpy(_product(left, right, bias.numpy(force=True)))
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
-        (inputs, weights), upstream, downstream = context.arrays, gradient.numpy(), None
-        if context.needs_input_grad[1]:
-            downstream = (
-                gradient @ torch.from_numpy(weights).T if len(weights) % COLUMNS else _product(upstream, weights.T)
-            )
-        return gradient.sum(dim=0), downstream, _product(inputs.T, upstream)
+        (inputs, weights), upstream = context.arrays, gradient.contiguous().numpy()
+        downstream = torch.from_numpy(_product(upstream, weights.T)) if context.needs_input_grad[1] else None
+        return gradient.sum(dim=0), downstream, torch.from_numpy(_product(inputs.T, upstream))
 
 
 class Network:
@@ -71,7 +74,7 @@ class Network:
             for i, (weights, bias) in enumerate(self.layers[first : first + self._depth]):
                 if i:  # in place is quicker, but would overwrite what `trace` holds
                     x = (x.relu_() if trace is None else x.relu()) if relu else x.tanh()
-                quick = BEATS_BLAS and weights.shape[1] % COLUMNS == 0 and torch.get_num_threads() == 1
+                quick = BEATS_BLAS and torch.get_num_threads() == 1
                 inputs, x = x, (_Dense.apply if quick else torch.addmm)(bias, x, weights)
                 if trace is not None:
                     trace.append((inputs, x))

@@ -41,5 +41,5 @@ class RMSProp:
         self.state = {"square": torch.ones_like(parameters)}
 
     def step(self, gradient: Tensor, rate: float) -> None:
-        square = self.state["square"].lerp_(gradient * gradient, 0.01)
-        self.parameters.addcdiv_(gradient, (square + 1e-5).sqrt_(), value=-rate)
+        square = self.state["square"].mul_(0.99).addcmul_(gradient, gradient, value=0.01)
+        self.parameters.addcmul_(gradient, (square + 1e-5).rsqrt_(), value=-rate)

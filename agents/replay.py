@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simulator.kernels.jit import kernel
 from simulator.kernels.rewards import RUNNING, TIMEOUT
 from simulator.task import Task
 
@@ -17,6 +18,21 @@ class Sample(NamedTuple):
     next_observations: np.ndarray  # (B, size) at the end
     next_allowed: np.ndarray  # (B, actions)
     next_weights: np.ndarray  # (B,) the discount on the value there: 0 after a goal or a collision
+
+
+@kernel
+def _look_ahead(
+    rewards: np.ndarray, outcomes: np.ndarray, stride: int, steps: int, discount: float, places: np.ndarray,
+    returns: np.ndarray, weights: np.ndarray,
+) -> None:  # fmt: skip
+    """Move each of `places` on by `steps`, or to its episode's end, summing the rewards on the way."""
+    for i in range(len(places)):
+        at, total, weight = places[i], 0.0, 1.0
+        for _ in range(steps):
+            if outcomes[at] == RUNNING:
+                total, weight, at = total + weight * rewards[at], weight * discount, at + stride
+                at -= len(rewards) * (at >= len(rewards))
+        places[i], returns[i], weights[i] = at, total, weight * (outcomes[at] in (RUNNING, TIMEOUT))
 
 
 class Replay:
@@ -53,15 +69,14 @@ class Replay:
         first = first[self.outcomes[first] == RUNNING][:count]
         if not len(first):
             return None
-        last, returns, weights = first, np.zeros(len(first), np.float32), np.ones(len(first), np.float32)
-        for _ in range(self.lookahead):
-            going = self.outcomes[last] == RUNNING
-            returns += going * weights * self.rewards[last]
-            weights[going] *= self.discount
-            last = (last + going * self.count) % self.size
-        ending = self.outcomes[last]
-        weights *= (ending == RUNNING) | (ending == TIMEOUT)
+        last, (returns, weights) = first.copy(), np.empty((2, len(first)), np.float32)
+        _look_ahead(self.rewards, self.outcomes, self.count, self.lookahead, self.discount, last, returns, weights)
         observations, following = self.observations.take(first, axis=0), self.observations.take(last, axis=0)
         return Sample(
-            observations, self.actions[first].astype(np.int64), returns, following, self.allowed[last], weights
+            observations,
+            self.actions[first].astype(np.int64),
+            returns,
+            following,
+            self.allowed.take(last, axis=0),
+            weights,
         )

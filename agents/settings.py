@@ -71,9 +71,9 @@ class ACKTRSettings(ActorCriticSettings, frozen=True, kw_only=True):
 
 class DQNSettings(GradientSettings, frozen=True, kw_only=True):
     learning_rate: Positive = 2e-3
-    rollout: Count = 4
+    rollout: Count = 1
     max_gradient_norm: Positive = 10.0
-    batch: Count = 512
+    batch: Count = 256
     lookahead: Annotated[int, Meta(ge=1, le=64)] = 3  # steps in each return
     replay: Annotated[int, Meta(ge=100, le=100_000_000)] = 200_000  # transitions
     target_every: Count = 50  # updates between copies to the target network

@@ -22,6 +22,7 @@ from simulator.kernels.lanes import (
     lowest_bit,
     maximum,
     minimum,
+    repeat,
     round_down,
     round_up,
     sqrt,
@@ -240,8 +241,10 @@ def scan(
     """
     width = table.shape[1]
     nothing = np.float32(1) / lidar["max_range"]
-    for beam in range(0, width, WIDTH):
-        store(table, INVERSE_RANGES * width + beam, where(count_from(beam) < lidar["beams"], nothing, tree.FAR))
+    for beam in range(0, width - WIDTH, WIDTH):
+        store(table, INVERSE_RANGES * width + beam, nothing)
+    padding = count_from(width - WIDTH) >= lidar["beams"]  # these beams end at once, so that they see no box
+    store(table, (INVERSE_RANGES + 1) * width - WIDTH, where(padding, tree.FAR, nothing))
     facing = cos_sin(heading + lidar["first_angle"])
     cos, sin, eye_x, eye_y = single(facing[0]), single(facing[1]), single(x), single(y)
     for block in range(moving_count):
@@ -264,8 +267,8 @@ def scan(
             _draw_circles(blocks, block, eye_x, eye_y, cos, sin, lidar, table)
         else:
             top = _push_children(blocks, block, eye_x, eye_y, cos, sin, lidar, stack, top)
+    noise, shortest, longest = repeat(lidar["noise"]), repeat(lidar["min_range"]), repeat(lidar["max_range"])
     for beam in range(0, width, WIDTH):
         inverse = load(table, INVERSE_RANGES * width + beam)
-        measured = 1 / inverse + load(normal, normal_at + beam) * lidar["noise"]
-        measured = minimum(maximum(measured, lidar["min_range"]), lidar["max_range"])
-        store(ranges, robot * width + beam, where(inverse > nothing, measured, lidar["max_range"]))
+        measured = minimum(maximum(1 / inverse + load(normal, normal_at + beam) * noise, shortest), longest)
+        store(ranges, robot * width + beam, where(inverse > nothing, measured, longest))

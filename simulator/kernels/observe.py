@@ -16,6 +16,7 @@ from simulator.kernels.lanes import (
     lowest_bit,
     maximum,
     minimum,
+    repeat,
     round_down,
     smallest,
     sqrt,
@@ -51,19 +52,18 @@ def mark_safe(ranges: np.ndarray, robot: int, reach: np.ndarray, spans: np.ndarr
 
 
 @helper
-def pool(ranges: np.ndarray, robot: int, sectors: np.ndarray, out: np.ndarray, at: int) -> None:
-    """Write the shortest range of each sector, given as (first beam, stop), into `out[robot, at:]`."""
+def pool(ranges: np.ndarray, robot: int, sectors: np.ndarray, out: np.ndarray) -> None:
+    """Write the shortest range of each sector, given as (first beam, stop), into `out[robot]`."""
     start = robot * ranges.shape[1]
     for sector in range(len(sectors)):
         beam, stop = sectors[sector, 0], sectors[sector, 1]
-        if stop - beam < WIDTH:
-            nearest = where(count_from(beam) < stop, load(ranges, start + beam), math.inf)
+        if WIDTH <= stop - beam <= 2 * WIDTH:
+            nearest = minimum(load(ranges, start + beam), load(ranges, start + stop - WIDTH))
         else:
-            nearest = load(ranges, start + stop - WIDTH)
-            while beam < stop - WIDTH:
-                nearest = minimum(nearest, load(ranges, start + beam))
-                beam += WIDTH
-        out[robot, at + sector] = smallest(nearest)
+            nearest = repeat(math.inf)
+            for first in range(beam, stop, WIDTH):
+                nearest = minimum(nearest, where(count_from(first) < stop, load(ranges, start + first), math.inf))
+        out[robot, np.uint64(sector)] = smallest(nearest)
 
 
 @helper
@@ -91,7 +91,7 @@ def encode_pooled(
         if not now["active"]:
             continue
         _forbid_dithering(robot, now["last_action"], allowed, undoing, sensible)
-        pool(ranges, robot, sectors, out, integer(0))
+        pool(ranges, robot, sectors, out)
         for sector in range(0, len(sectors), WIDTH):
             at = robot * out.shape[1] + sector
             pooled = load(out, at)
