@@ -167,8 +167,7 @@ class App:
         while not self.closing:
             events = pygame.event.get()
             if not (events or self.screen.moving or self.ui.inputs.waiting or time.monotonic() < awake_until):
-                woken = pygame.event.wait(50 if self.jobs.running else 400)
-                events = [woken] if woken.type != pygame.NOEVENT else []
+                events = self._doze(0.05 if self.jobs.running else 0.4)
                 clock.tick()
             if events:
                 awake_until = time.monotonic() + 0.1
@@ -178,6 +177,13 @@ class App:
                 modules = len(sys.modules)
                 gc.freeze()
             clock.tick(FRAME_RATE)
+
+    def _doze(self, seconds: float) -> list[pygame.Event]:
+        """Wait for events. `pygame.event.wait` would wake a thousand times a second."""
+        until = time.monotonic() + seconds
+        while not (events := pygame.event.get()) and time.monotonic() < until:
+            time.sleep(1 / FRAME_RATE)
+        return events
 
     def _save_screenshot(self, surface: pygame.Surface, path: Path) -> None:
         for _ in range(int(SCREENSHOT_AFTER / LONGEST_FRAME)):

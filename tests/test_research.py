@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import optuna
 import pytest
 
@@ -11,6 +12,7 @@ from agents.storage import load_checkpoint
 from experiments import tuning
 from experiments.studies import evolution, thesis
 from experiments.workers import Workers, open_workers
+from simulator.traps.grid import MAPS
 
 ROOT = Path(__file__).parents[1]
 SMALL = "generated_maps = 7\nvalidation_episodes = 16\nvalidations = 4\n"
@@ -83,6 +85,14 @@ def test_the_evolution_study_reports(tmp_path, inline, monkeypatch):
     assert (len(returns.table), len(differences.table), len(verdicts.points)) == (19, 46, 6)
     assert all(float(row[4]) >= 0 for row in returns.table[1:])
     assert len((tmp_path / "results.csv").read_text().splitlines()) == 1 + 18 * 3
+
+
+def test_a_tiny_but_real_lead_is_not_called_far_better():
+    returns = {
+        (name, how): np.linspace(-118, -117.9, 30) + ("NES" in how) for name in MAPS for how in evolution.METHODS
+    }
+    claims = evolution._claims(returns, evolution._tests(returns))
+    assert "second map: supported" in claims[1] and "far better there: contradicted" in claims[4]
 
 
 def test_local_workers_are_other_processes():

@@ -9,7 +9,7 @@ from scipy import stats
 
 from experiments import statistics
 from experiments.pages import Section, embedded, new_figure, write_report
-from experiments.studies.trap_methods import BUDGET, CANDIDATES, Candidate, learn
+from experiments.studies.trap_methods import BUDGET, CANDIDATES, REWARD_RANGE, Candidate, learn
 from experiments.workers import Workers
 from simulator.traps.grid import MAPS, load_grid
 
@@ -143,6 +143,7 @@ def _claims(returns: Returns, tests: dict[tuple[str, str, str], float]) -> list[
     differing = [f"{a} and {b}" for a, b in combinations(METHODS[:4], 2) if tests["open", a, b] < statistics.LEVEL]
     spreads = [float(np.mean([stats.iqr(returns["scattered", pair[i]]) for pair in pairs])) for i in (0, 1)]
     stuck = [float(np.mean([returns["ringed", pair[i]] <= -100 for pair in pairs])) for i in (0, 1)]
+    lead = max(float(np.median(returns["ringed", b]) - np.median(returns["ringed", a])) for a, b in pairs)
     normal = sum(
         np.ptp(values) > 1e-9 and stats.shapiro(values).pvalue >= statistics.LEVEL
         for (_, how), values in returns.items()
@@ -156,6 +157,7 @@ def _claims(returns: Returns, tests: dict[tuple[str, str, str], float]) -> list[
         f"(interquartile range {spreads[1]:.1f}, against {spreads[0]:.1f} for BRS).",
         f"BRS stays in the local optimum on the third map: {'as observed' if stuck[0] > 0.5 else 'not observed'} "
         f"({stuck[0]:.0%} of its runs do no better than stepping into a trap, and {stuck[1]:.0%} of NES's).",
-        f"NES does far better there: {nes_ahead('ringed')}.",
+        f"NES does far better there: {nes_ahead('ringed') if lead > REWARD_RANGE / 10 else 'contradicted'} "
+        f"(its median leads by {lead:.1f}; far is taken to be a tenth of the rewards' range).",
         f"Returns are normally distributed: Shapiro-Wilk allows it in {normal} of {4 * len(MAPS)} cells.",
     ]

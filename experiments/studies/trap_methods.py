@@ -34,7 +34,7 @@ CANDIDATES = {
     "Q-learning": _candidates(rate=(0.01, 0.03, 0.1, 0.3), discount=(0.95, DISCOUNT)),
 }
 # What the window uses: the study's choices on the `scattered` map.
-SHOWN = {method: candidates[len(candidates) // 2] for method, candidates in CANDIDATES.items()}
+SHOWN = {method: CANDIDATES[method][i] for method, i in zip(CANDIDATES, (1, 5, 0, 3, 2, 2), strict=True)}
 
 
 class Moment(NamedTuple):
