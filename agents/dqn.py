@@ -5,11 +5,12 @@ import torch
 from torch import Tensor
 
 from agents.learner import Learner, TaskMaker, entropy_of
-from agents.network import FORBIDDEN, Network
+from agents.network import Network
 from agents.optimisers import Adam, clip_norm
 from agents.perceptron import Perceptron
 from agents.replay import Replay
 from agents.settings import DQNSettings
+from simulator.kernels.jit import kernel
 
 
 def action_values(advantages: Tensor, values: Tensor, actions: Tensor) -> Tensor:
@@ -17,11 +18,19 @@ def action_values(advantages: Tensor, values: Tensor, actions: Tensor) -> Tensor
     return values + advantages.gather(1, actions[:, None])[:, 0] - advantages.mean(dim=1)
 
 
-def double_value(online: Network, target: Network, observations: Tensor, allowed: Tensor) -> Tensor:
-    """(B,) what the target network thinks of the allowed action that the online network prefers."""
-    with torch.no_grad():
-        best = online(observations)[0].masked_fill(~allowed, FORBIDDEN).argmax(dim=1)
-        return action_values(*target(observations), best)
+@kernel
+def double_values(online: np.ndarray, target: np.ndarray, allowed: np.ndarray, weights: np.ndarray) -> None:
+    """Multiply (B,) `weights` by what the target network thinks of the allowed action that the online one prefers.
+
+    Each network's outputs are (B, actions + 1): the advantages, then the value.
+    """
+    for i in range(len(weights)):
+        best, total = -1, 0.0
+        for action in range(allowed.shape[1]):
+            total += target[i, action]
+            if allowed[i, action] and (best < 0 or online[i, action] > online[i, best]):
+                best = action
+        weights[i] *= target[i, -1] + target[i, best] - total / allowed.shape[1]
 
 
 class DQN(Learner):
@@ -32,6 +41,7 @@ class DQN(Learner):
         self.settings = settings
         self.target = Network(self.network.architecture, self.generator)
         self.actor = Perceptron(self.network.architecture, self.network.array, settings.robots)
+        self.judges = [Perceptron(net.architecture, net.array, settings.batch) for net in (self.network, self.target)]
         self.replay = Replay(self.task, settings.replay, settings.lookahead, settings.discount)
         self.optimiser = Adam(self.network.flat)
         self.state |= self.optimiser.state | {"target": self.target.flat}
@@ -43,10 +53,13 @@ class DQN(Learner):
         sample = self.replay.sample(settings.batch, self.rng)
         if sample is None:
             return {}
-        if self.state["count"] % settings.target_every == 0:
+        if int(self.state["count"]) % settings.target_every == 0:
             self.target.flat.copy_(self.network.flat)
-        observations, actions, returns, following, allowed, weights = map(torch.from_numpy, sample)
-        targets = returns + weights * double_value(self.network, self.target, following, allowed)
+        following, future = sample.next_observations, sample.next_weights
+        double_values(*(judge(following) for judge in self.judges), sample.next_allowed, future)
+        observations, actions, targets = map(
+            torch.from_numpy, (sample.observations, sample.actions, sample.returns + future)
+        )
         loss = torch.nn.functional.smooth_l1_loss(action_values(*self.network(observations), actions), targets)
         self.optimiser.step(clip_norm(self.network.gradient(loss), settings.max_gradient_norm), self.rate(progress))
         return {"loss": loss.item(), "entropy": entropy_of(tried)}

@@ -12,16 +12,12 @@ from agents.perceptron import Architecture
 from simulator.kernels.lanes import aligned_zeros
 
 FORBIDDEN = -1e9  # the preference for an action that the guard forbids
+WORTH_THE_CALL = 1_500_000  # multiplications; below this, calling into Python costs more than `_Dense` saves
 
 
 def _product(left: np.ndarray, right: np.ndarray, start: np.ndarray | float = 0.0) -> np.ndarray:
-    """start + left @ right. A narrow `right` is padded to the kernel's width."""
-    width = right.shape[1]
-    if width % COLUMNS:
-        padded = np.zeros((len(right), width - width % -COLUMNS), np.float32)
-        padded[:, :width] = right
-        return np.add(_product(left, padded)[:, :width], start, dtype=np.float32)
-    out = torch.empty(len(left), width).numpy()  # aligned, unlike NumPy's
+    """start + left @ right."""
+    out = torch.empty(len(left), right.shape[1]).numpy()  # aligned, unlike NumPy's
     out[:] = start
     add_product(left, np.ascontiguousarray(right), out)
     return out
@@ -38,8 +34,18 @@ class _Dense(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
         (inputs, weights), upstream = context.arrays, gradient.contiguous().numpy()
-        downstream = torch.from_numpy(_product(upstream, weights.T)) if context.needs_input_grad[1] else None
+        downstream = None
+        if context.needs_input_grad[1] and len(weights) % COLUMNS:
+            downstream = gradient @ torch.from_numpy(weights).T
+        elif context.needs_input_grad[1]:
+            downstream = torch.from_numpy(_product(upstream, weights.T))
         return gradient.sum(dim=0), downstream, torch.from_numpy(_product(inputs.T, upstream))
+
+
+def _dense(bias: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
+    suits = weights.shape[1] % COLUMNS == 0 and len(inputs) * weights.numel() > WORTH_THE_CALL
+    quick = BEATS_BLAS and suits and torch.get_num_threads() == 1
+    return (_Dense.apply if quick else torch.addmm)(bias, inputs, weights)
 
 
 class Network:
@@ -74,8 +80,7 @@ class Network:
             for i, (weights, bias) in enumerate(self.layers[first : first + self._depth]):
                 if i:  # in place is quicker, but would overwrite what `trace` holds
                     x = (x.relu_() if trace is None else x.relu()) if relu else x.tanh()
-                quick = BEATS_BLAS and torch.get_num_threads() == 1
-                inputs, x = x, (_Dense.apply if quick else torch.addmm)(bias, x, weights)
+                inputs, x = x, _dense(bias, x, weights)
                 if trace is not None:
                     trace.append((inputs, x))
             heads.append(x)

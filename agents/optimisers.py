@@ -11,7 +11,7 @@ from torch import Tensor
 
 def clip_norm(gradient: Tensor, limit: float) -> Tensor:
     """Scale `gradient`, in place, to a length of at most `limit`."""
-    norm = float(gradient.norm())
+    norm = math.sqrt(gradient @ gradient)
     return gradient.mul_(limit / norm) if norm > limit else gradient
 
 

@@ -72,7 +72,10 @@ class Perceptron:
         self._everyone = np.ones(count, bool)
 
     def __call__(self, observations: np.ndarray, active: np.ndarray | None = None) -> np.ndarray:
-        """(N, outputs) for (N, inputs), overwritten by the next call. Rows that are not `active` may be stale."""
+        """(count, outputs) for up to `count` rows of inputs, overwritten by the next call.
+
+        Rows that are not `active` may be stale.
+        """
         _forward(observations, self._everyone if active is None else np.ascontiguousarray(active), *self._arguments)
         return self.outputs
 
@@ -108,7 +111,7 @@ def _forward(
     observations: np.ndarray, active: np.ndarray, parameters: np.ndarray, offset: int, widths: np.ndarray,
     activation: int, scratch: np.ndarray, outputs: np.ndarray,
 ) -> None:  # fmt: skip
-    share, depth = len(outputs) // len(parameters), len(widths) - 1
+    share, depth = len(observations) // len(parameters), len(widths) - 1
     for member in range(len(parameters)):
         robot, stop = member * share, (member + 1) * share
         while robot < stop:

@@ -70,13 +70,13 @@ class ACKTRSettings(ActorCriticSettings, frozen=True, kw_only=True):
 
 
 class DQNSettings(GradientSettings, frozen=True, kw_only=True):
-    learning_rate: Positive = 2e-3
+    learning_rate: Positive = 1.2e-3
     rollout: Count = 1
     max_gradient_norm: Positive = 10.0
     batch: Count = 256
     lookahead: Annotated[int, Meta(ge=1, le=64)] = 3  # steps in each return
-    replay: Annotated[int, Meta(ge=100, le=100_000_000)] = 200_000  # transitions
-    target_every: Count = 50  # updates between copies to the target network
+    replay: Annotated[int, Meta(ge=100, le=100_000_000)] = 600_000  # transitions
+    target_every: Count = 15  # updates between copies to the target network
     final_epsilon: Share = 0.03
     exploration: Annotated[float, Meta(gt=0, le=1)] = 0.15  # share of the run over which epsilon falls from 1
 

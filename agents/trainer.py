@@ -12,6 +12,7 @@ import torch
 from agents import storage
 from agents.agent import Agent, AgentDriver, Card, load_agent
 from agents.learner import make_learner
+from agents.matmul import BEATS_BLAS, COLUMNS, add_product
 from agents.monitor import MonitoredTask
 from agents.settings import Plan
 from agents.validation import Validator
@@ -23,7 +24,7 @@ from simulator.robot import load_robot
 from simulator.simulation import Simulation
 
 CURVE_POINTS = 200
-LARGEST_SANE_WEIGHT = 1e4
+LARGEST_SANE_NORM = 3e4
 
 
 class DivergedError(Exception):
@@ -69,6 +70,9 @@ class Trainer:
 
     def _warm_up(self) -> None:
         """Compile and load every kernel on a throwaway learner, so that the run's clock counts only training."""
+        square = np.zeros((COLUMNS, COLUMNS), np.float32)
+        for left in (square, square.T) * BEATS_BLAS:  # the throwaway's batches are too small to need this
+            add_product(left, square, square.copy())
         settings = self.plan.learner
         tiny = {
             "robots": 2,
@@ -137,8 +141,8 @@ class Trainer:
         if self._validated_at < 0 and self.plan.start_from:
             self.validate()  # so that the result is never worse than the agent that it began as
         metrics = self.learner.update(before)
-        largest = float(self.learner.network.flat.abs().max())
-        if not (largest < LARGEST_SANE_WEIGHT and all(map(math.isfinite, metrics.values()))):
+        weights = self.learner.network.flat
+        if not (math.sqrt(weights @ weights) < LARGEST_SANE_NORM and all(map(math.isfinite, metrics.values()))):
             raise DivergedError
         self._metrics.append(metrics)
         self.progress.steps = self._steps_before + self.task.steps

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from agents.acktr import Factor, natural_gradient, trust_scale
-from agents.dqn import action_values, double_value
+from agents.dqn import action_values, double_values
 from agents.matmul import add_product
 from agents.nes import centred_ranks
 from agents.network import Network
@@ -62,6 +62,7 @@ def test_the_matrix_product(transposed):
 def test_the_quick_dense_layer_has_pytorchs_gradients(monkeypatch):
     net, observations, gradients = network((32, 20, 64, 32)), torch.randn(9, 7), []
     torch.set_num_threads(1)
+    monkeypatch.setattr("agents.network.WORTH_THE_CALL", 0)
     for quick in (True, False):
         monkeypatch.setattr("agents.network.BEATS_BLAS", quick)
         preferences, values = net(observations)
@@ -142,13 +143,10 @@ def test_the_trust_region_by_hand():
 
 
 def test_dueling_and_double_values_by_hand():
-    advantages = torch.tensor([[1.0, 2.0, 6.0]])
-    assert action_values(advantages, torch.tensor([10.0]), torch.tensor([0])).item() == 8
-    online, target = (
-        (lambda _: (torch.tensor([[9.0, 5.0, 0.0]]), torch.zeros(1))),
-        (lambda _: (advantages, torch.tensor([10.0]))),
-    )
-    assert double_value(online, target, None, torch.tensor([[False, True, True]])).item() == 9
+    assert action_values(torch.tensor([[1.0, 2.0, 6.0]]), torch.tensor([10.0]), torch.tensor([0])).item() == 8
+    online, target, value = np.float32([[9, 5, 0, 0]]), np.float32([[1, 2, 6, 10]]), np.ones(1, np.float32)
+    double_values(online, target, np.array([[False, True, True]]), value)
+    assert value[0] == 9
 
 
 def test_replayed_returns_stop_at_a_time_limit_and_still_bootstrap():

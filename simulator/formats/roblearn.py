@@ -81,7 +81,7 @@ def _enclose(name: str, walls: np.ndarray, circles: np.ndarray, regions: tuple[R
 def _with_boxes(
     name: str, outer: np.ndarray, walls: np.ndarray, circles: np.ndarray, regions: tuple[Region, ...]
 ) -> World:
-    """The format writes a box as four walls in a row. It is solid, unless it is large or holds a region, as a room may."""
+    """The format writes a box as four walls in a row. It is solid, unless it is large or holds a region."""
     rings, thin, room = [outer], [], shapely.Polygon(outer).area / 8
     places, at = shapely.multipoints(np.array([region[:2] for region in regions]).reshape(-1, 2)), 0
     while at < len(walls):

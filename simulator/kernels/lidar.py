@@ -69,7 +69,7 @@ def _clip(begin: Lanes, end: Lanes, lidar: np.void, lap: int) -> tuple[Lanes, La
 
 @helper
 def _keep_nearer(table: np.ndarray, beam: int, offsets: Lanes, half: float, inverse: Lanes) -> Lanes:
-    """Draw on the beams whose `offsets` from the middle of a run are within `half`. Returns the next block's offsets."""
+    """Draw where the beams' `offsets` from a run's middle are within `half`. Returns the next block's offsets."""
     at = INVERSE_RANGES * table.shape[1] + beam
     known = load(table, at)
     store(table, at, where(absolute(offsets) <= half, maximum(inverse, known), known))

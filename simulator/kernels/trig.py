@@ -1,4 +1,4 @@
-"""Trigonometry that the compiler can inline. A step needs sixteen such values, and calls to libm were a fifth of its time."""
+"""Trigonometry that the compiler can inline. A step needs sixteen such values, and calls to libm are slow."""
 
 import math
 
