@@ -33,6 +33,19 @@ def double_values(online: np.ndarray, target: np.ndarray, allowed: np.ndarray, w
         weights[i] *= target[i, -1] + target[i, best] - total / allowed.shape[1]
 
 
+@kernel
+def mark_down(target: np.ndarray, allowed: np.ndarray, actions: np.ndarray, weight: float, out: np.ndarray) -> None:
+    """Advantage learning (Bellemare et al., 2016): lower each target by `weight` times its action's gap to the best.
+
+    A navigator's values differ by less than the network's error, so without this its choices are noisy.
+    """
+    for i in range(len(out)):
+        best = target[i, actions[i]]
+        for action in range(allowed.shape[1]):
+            best = max(best, target[i, action]) if allowed[i, action] else best
+        out[i] -= weight * (best - target[i, actions[i]])
+
+
 class DQN(Learner):
     """A few epsilon-greedy steps of every robot, then one gradient step on a replayed batch."""
 
@@ -57,6 +70,8 @@ class DQN(Learner):
             self.target.flat.copy_(self.network.flat)
         following, future = sample.next_observations, sample.next_weights
         double_values(*(judge(following) for judge in self.judges), sample.next_allowed, future)
+        if settings.gap_weight:
+            mark_down(self.judges[1](sample.observations), sample.allowed, sample.actions, settings.gap_weight, future)
         observations, actions, targets = map(
             torch.from_numpy, (sample.observations, sample.actions, sample.returns + future)
         )

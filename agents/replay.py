@@ -13,6 +13,7 @@ class Sample(NamedTuple):
     """B stretches of up to `lookahead` steps."""
 
     observations: np.ndarray  # (B, size) at the start
+    allowed: np.ndarray  # (B, actions) there
     actions: np.ndarray  # (B,) the first action
     returns: np.ndarray  # (B,) the discounted rewards along the stretch
     next_observations: np.ndarray  # (B, size) at the end
@@ -74,6 +75,7 @@ class Replay:
         observations, following = self.observations.take(first, axis=0), self.observations.take(last, axis=0)
         return Sample(
             observations,
+            self.allowed.take(first, axis=0),
             self.actions[first].astype(np.int64),
             returns,
             following,

@@ -77,6 +77,7 @@ class DQNSettings(GradientSettings, frozen=True, kw_only=True):
     lookahead: Annotated[int, Meta(ge=1, le=64)] = 3  # steps in each return
     replay: Annotated[int, Meta(ge=100, le=100_000_000)] = 600_000  # transitions
     target_every: Count = 15  # updates between copies to the target network
+    gap_weight: Annotated[float, Meta(ge=0, lt=1)] = 0.85  # advantage learning: how much a worse action is marked down
     final_epsilon: Share = 0.03
     exploration: Annotated[float, Meta(gt=0, le=1)] = 0.15  # share of the run over which epsilon falls from 1
 

@@ -32,7 +32,7 @@ def test_separate_critics_learn_too(algorithm):
 @pytest.mark.parametrize("algorithm", ["a2c", "ppo", "acktr", "dqn"])
 def test_time_limits_are_bootstrapped(algorithm):
     """Taken as endings, they would give a value under 2.5."""
-    changes = {"target_every": 5} if algorithm == "dqn" else {}
+    changes = {"target_every": 5, "gap_weight": 0} if algorithm == "dqn" else {}
     preferences, values = train(algorithm, Endless, 60 if algorithm == "ppo" else 400, discount=0.8, **changes).network(
         torch.ones(1, 3)
     )

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from agents.acktr import Factor, natural_gradient, trust_scale
-from agents.dqn import action_values, double_values
+from agents.dqn import action_values, double_values, mark_down
 from agents.matmul import add_product
 from agents.nes import centred_ranks
 from agents.network import Network
@@ -147,6 +147,12 @@ def test_dueling_and_double_values_by_hand():
     online, target, value = np.float32([[9, 5, 0, 0]]), np.float32([[1, 2, 6, 10]]), np.ones(1, np.float32)
     double_values(online, target, np.array([[False, True, True]]), value)
     assert value[0] == 9
+
+
+def test_a_worse_action_is_marked_down_by_its_gap_to_the_best_allowed_one():
+    targets = np.ones(2, np.float32)
+    mark_down(np.float32([[1, 3, 9, 0]] * 2), np.array([[True, True, False]] * 2), np.array([0, 1]), 0.25, targets)
+    assert targets.tolist() == [0.5, 1]
 
 
 def test_replayed_returns_stop_at_a_time_limit_and_still_bootstrap():

@@ -82,7 +82,7 @@ def _build(
         "exploration": 0.5,
         **candidate,
     }
-    settings = DQNSettings(discount=DISCOUNT, replay=50_000, **deep) if algorithm == "dqn" else (
+    settings = DQNSettings(discount=DISCOUNT, replay=50_000, gap_weight=0, **deep) if algorithm == "dqn" else (
         NESSettings(weight_decay=0.005, **search) if algorithm == "nes" else BRSSettings(**search)
     )  # fmt: skip
     learner = make_learner(algorithm, settings, lambda count, restarts: TrapTask(grid, count, restarts), seed)
