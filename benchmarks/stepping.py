@@ -114,7 +114,14 @@ def tenfold(world: World) -> World:
     )
 
 
+def memory_floor() -> float:
+    """Microseconds to write one scan and read it once, which no lidar here can beat."""
+    source, scans = np.ones(1088, np.float32), np.empty((ROBOTS, 1088), np.float32)
+    return 1e6 / rate(lambda: (np.copyto(scans, source), scans.min()), ROBOTS)
+
+
 def run() -> None:
+    print(f"\nWriting a scan and reading it once takes {memory_floor():.2f} µs.")
     willow = replace(load_map(data(WILLOW)), name="Willow Garage")
     worlds = [
         *(load_map(roblearn(name)) for name in ROBLEARN),
