@@ -54,7 +54,8 @@ class DQN(Learner):
         self.settings = settings
         self.target = Network(self.network.architecture, self.generator)
         self.actor = Perceptron(self.network.architecture, self.network.array, settings.robots)
-        self.judges = [Perceptron(net.architecture, net.array, settings.batch) for net in (self.network, self.target)]
+        self.online_values = Perceptron(self.network.architecture, self.network.array, settings.batch)
+        self.target_values = Perceptron(self.network.architecture, self.target.array, settings.batch)
         self.replay = Replay(self.task, settings.replay, settings.lookahead, settings.discount)
         self.optimiser = Adam(self.network.flat)
         self.state |= self.optimiser.state | {"target": self.target.flat}
@@ -69,9 +70,11 @@ class DQN(Learner):
         if int(self.state["count"]) % settings.target_every == 0:
             self.target.flat.copy_(self.network.flat)
         following, future = sample.next_observations, sample.next_weights
-        double_values(*(judge(following) for judge in self.judges), sample.next_allowed, future)
+        double_values(self.online_values(following), self.target_values(following), sample.next_allowed, future)
         if settings.gap_weight:
-            mark_down(self.judges[1](sample.observations), sample.allowed, sample.actions, settings.gap_weight, future)
+            mark_down(
+                self.target_values(sample.observations), sample.allowed, sample.actions, settings.gap_weight, future
+            )
         observations, actions, targets = map(
             torch.from_numpy, (sample.observations, sample.actions, sample.returns + future)
         )

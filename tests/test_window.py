@@ -35,14 +35,14 @@ def test_pause_step_and_changes_in_mid_episode(user):
     seconds = drive.simulation.state["seconds"][0]
     user.click("vote")
     user.press("G", "L")
-    user.pick("Members", "dwa")
-    user.pick("Sabotage", "dwa random")
+    user.pick("Members", "nes")
+    user.pick("Sabotage", "nes random")
     assert (drive.ensemble.rule, drive.guarded, drive.ensemble.members[-1].name) == (
         "vote",
         False,
-        "dwa",
+        "nes",
     ) and drive.ensemble.sabotage
-    user.click("Member dwa")
+    user.click("Member nes")
     assert drive.action == drive.choices[-1] and drive.simulation.state["seconds"][0] == seconds
     user.click("Step")
     assert drive.simulation.state["seconds"][0] == pytest.approx(seconds + 0.5)
