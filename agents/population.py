@@ -1,5 +1,7 @@
 """Tries a whole population of perturbed networks at once, for the evolution strategies."""
 
+import weakref
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -19,7 +21,7 @@ class Population:
     """Mirrored perturbations of a learner's network. All members drive the same episodes, with the same noise."""
 
     def __init__(self, learner: Learner, settings: SearchSettings) -> None:
-        self.learner, self.settings = learner, settings
+        self.learner, self.settings = weakref.proxy(learner), settings  # the learner owns this
         learner.network.flat.mul_(settings.initial_scale)
         members = aligned_zeros(2, settings.directions, learner.network.architecture.size)
         self._members = torch.from_numpy(members)

@@ -1,5 +1,6 @@
 """100,000 seeded random clicks, keys, drops and resizes, in twenty sittings."""
 
+import gc
 import os
 
 from benchmarks.common import scratch
@@ -9,6 +10,7 @@ SITTINGS, EVENTS = 20, 5000
 
 
 def sitting(seed: int) -> int:
+    gc.collect()  # the last sitting's app
     with scratch() as folder:
         os.environ |= {"SDL_VIDEODRIVER": "dummy", "QUORUMNAV_HOME": str(folder / "home")}
         from tests.monkey import rampage
@@ -18,9 +20,13 @@ def sitting(seed: int) -> int:
             return len(rampage(user, EVENTS, seed, folder))
 
 
+def _count(share: float) -> None:
+    print(f"{share * SITTINGS * EVENTS:,.0f}", end=" " if share < 1 else "\n", flush=True)
+
+
 def run() -> None:
     with open_workers() as workers:
-        screens = workers.map(sitting, [(seed,) for seed in range(1, SITTINGS + 1)])
+        screens = workers.map(sitting, [(seed,) for seed in range(1, SITTINGS + 1)], _count)
     print(
         f"{SITTINGS * EVENTS:,} events caused no error and no hang. Each sitting reached at least {min(screens)} "
         "screens."

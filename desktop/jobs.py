@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -59,6 +60,9 @@ class Jobs:
             try:
                 job.future.set_result(work(job))
             except BaseException as error:
+                traceback.clear_frames(
+                    error.__traceback__
+                )  # they would hold the work's arrays, in a cycle with the job
                 job.future.set_exception(error)
 
         self.running.append(job)

@@ -1,6 +1,7 @@
 """A world as one robot meets it: where it fits, what it can reach and the shortest way there."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -27,9 +28,16 @@ class Layout:
     def __init__(self, world: World, radius: float, drawn_goals: int = DRAWN_REGIONS) -> None:
         self.world, self.radius, self._drawn_goals = world, radius, drawn_goals
         self._drawn = not world.regions
-        self.field = lru_cache(maxsize=32)(lambda goal: self.roadmap.field(goal))
-        self.reward_field = lru_cache(maxsize=32)(lambda goal: self.route_map.field(goal))
-        self.routes = lru_cache(maxsize=2)(self._find_routes)
+        self._routes: dict[bool, np.ndarray] = {}
+
+    # These caches refer to the roadmaps and not to the layout: a cycle would keep a large map until a full collection.
+    @cached_property
+    def field(self) -> Callable[[Region], np.ndarray]:
+        return lru_cache(maxsize=32)(self.roadmap.field)
+
+    @cached_property
+    def reward_field(self) -> Callable[[Region], np.ndarray]:
+        return lru_cache(maxsize=32)(self.route_map.field)
 
     @cached_property
     def index(self) -> np.ndarray:
@@ -145,12 +153,15 @@ class Layout:
             )
         return routes, faults
 
-    def _find_routes(self, paired: bool) -> np.ndarray:
-        with blame(self.world.name):
-            routes, faults = self.survey(paired)
-            for i, fault in faults.items():
-                raise UserError(f"{self.regions[i].label or f'region {i + 1}'}: {fault}. Move it.")
-        return routes
+    def routes(self, paired: bool) -> np.ndarray:
+        """The routes of `survey`. Raises UserError if any region cannot be used."""
+        if paired not in self._routes:
+            with blame(self.world.name):
+                routes, faults = self.survey(paired)
+                for i, fault in faults.items():
+                    raise UserError(f"{self.regions[i].label or f'region {i + 1}'}: {fault}. Move it.")
+            self._routes[paired] = routes
+        return self._routes[paired]
 
     def shortest_path(self, x: float, y: float, goal: Region) -> np.ndarray:
         """(K, 2) corners of the disc's shortest path to the edge of `goal`. Empty if there is none.

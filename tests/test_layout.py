@@ -1,4 +1,5 @@
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -87,3 +88,11 @@ def test_generation_is_seeded():
         first, again, other = (generate(family, seed).segments for seed in (1, 1, 2))
         assert np.array_equal(first, again)
         assert not np.array_equal(first, other)
+
+
+def test_a_layout_is_freed_without_the_cycle_collector():
+    layout = Layout(room(), R)
+    layout.shortest(1, 1, layout.regions[layout.routes(True)[0, 1]])
+    watcher = weakref.ref(layout)
+    del layout
+    assert watcher() is None
