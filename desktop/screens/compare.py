@@ -71,7 +71,14 @@ class CompareScreen(Screen):
             self._draw_actions(ui, side.cut_top(36 + 6 + ROW, 12))
         if self.outcome is None:
             middle = ui.panel(box).middle(600, 70)
-            ui.text(middle.cut_top(30), "Press Compare", size=LARGE, bold=True, align="centre")
+            busy = self._job in self.app.jobs.running
+            ui.text(
+                middle.cut_top(30),
+                "Driving the episodes…" if busy else "Press Compare them",
+                size=LARGE,
+                bold=True,
+                align="centre",
+            )
             ui.text(middle, "Every driver gets the same starts, goals and noise.", COLOURS.muted, align="centre")
             return
         table = box.cut_top(min(52 + 38 * len(self.table.rows), box.h / px(1000) * 660), 8)

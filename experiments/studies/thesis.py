@@ -18,7 +18,7 @@ from experiments.workers import Workers
 from simulator.errors import UserError
 
 STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "acktr": 7_000_000}  # the slowest first, so that workers finish together
-QUICK_STEPS = 150_000
+QUICK_STEPS = 72_000
 MEMBERS, RULES = ("a2c", "ppo", "acktr"), ("random", "vote", "probability")
 DRIVERS = MEMBERS + RULES
 EPISODES = 100
