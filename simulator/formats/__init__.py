@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from maps import BUNDLED_MAPS
 from simulator.errors import UserError, blame, suggest
 from simulator.generator import FAMILIES, generate
@@ -55,7 +57,7 @@ def load_map(source: MapSource, scale: float | None = None) -> World:
         raise UserError(f"the scale must be a number above 0, not {scale}.")
     if scale is None and path.suffix.lower() in PICTURES and path.with_suffix(".yaml").is_file():
         path = path.with_suffix(".yaml")  # the image of a ROS map stands for the map
-    with blame(path):
+    with blame(path), np.errstate(all="ignore"):  # World refuses whatever overflowed, in words
         if path.suffix.lower() not in READERS:
             raise UserError(f"this is not a kind of map that QuorumNav reads: {', '.join(READERS)}.")
         world: World = importlib.import_module(f"{__name__}.{READERS[path.suffix.lower()]}").read(path, scale)
