@@ -25,4 +25,4 @@ class A2C(Learner):
         loss = terms.penalty - (terms.taken * batch.advantages).mean()
         gradient = clip_norm(self.network.gradient(loss), self.settings.max_gradient_norm)
         self.optimiser.step(gradient, self.rate(progress))
-        return {"loss": loss.item(), "entropy": terms.entropy.item()}
+        return {"loss": loss.item(), "entropy": terms.entropy}

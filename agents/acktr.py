@@ -97,7 +97,7 @@ class ACKTR(Learner):
             step *= trust_scale(step, gradient, rate, settings.kl_limit)
         velocity = self.state["velocity"].mul_(settings.momentum).add_(step)
         self.network.flat.sub_(velocity, alpha=rate * (1 - settings.momentum))
-        return {"loss": loss.item(), "entropy": terms.entropy.item()}
+        return {"loss": loss.item(), "entropy": terms.entropy}
 
     def _observe_curvature(self, terms: Terms, trace: list[tuple[Tensor, Tensor]], weight: float) -> None:
         """Sample the Fisher matrix: of the policy by the actions taken, of the value as a Gaussian's mean."""

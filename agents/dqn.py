@@ -15,7 +15,8 @@ from simulator.kernels.jit import kernel
 
 def action_values(advantages: Tensor, values: Tensor, actions: Tensor) -> Tensor:
     """(B,) Q of the given actions, from a dueling head's (B, actions) advantages and (B,) values."""
-    return values + advantages.gather(1, actions[:, None])[:, 0] - advantages.mean(dim=1)
+    by_action = advantages.T
+    return values + by_action.gather(0, actions[None]).squeeze(0) - by_action.mean(dim=0)
 
 
 @kernel
@@ -44,6 +45,23 @@ def mark_down(target: np.ndarray, allowed: np.ndarray, actions: np.ndarray, weig
         for action in range(allowed.shape[1]):
             best = max(best, target[i, action]) if allowed[i, action] else best
         out[i] -= weight * (best - target[i, actions[i]])
+
+
+@kernel
+def epsilon_greedy(
+    preferences: np.ndarray, allowed: np.ndarray, greedy: np.ndarray, uniforms: np.ndarray, actions: np.ndarray
+) -> None:
+    """Each robot's best allowed action where `greedy`, and elsewhere any allowed one."""
+    for robot in range(len(actions)):
+        best, choices = -1, 0
+        for action in range(allowed.shape[1]):
+            choices += allowed[robot, action]
+        drawn = int(uniforms[robot] * choices)
+        for action in range(allowed.shape[1]):
+            if allowed[robot, action]:
+                better = preferences[robot, action] > preferences[robot, best] if greedy[robot] else drawn == 0
+                best, drawn = action if better or best < 0 else best, drawn - 1
+        actions[robot] = max(best, 0)
 
 
 class DQN(Learner):
@@ -83,10 +101,8 @@ class DQN(Learner):
         return {"loss": loss.item(), "entropy": entropy_of(tried)}
 
     def _act(self, epsilon: float) -> np.ndarray:
-        allowed = self.task.allowed
-        greedy = self.rng.random(len(allowed)) >= epsilon
-        preferences = self.actor(self.task.observations, greedy)[:, :-1]
-        preferences[~greedy] = self.rng.random((len(allowed) - np.count_nonzero(greedy), allowed.shape[1]))
-        actions: np.ndarray = np.where(allowed, preferences, -np.inf).argmax(axis=1)
+        greedy, uniforms = self.rng.random((2, self.settings.robots))
+        greedy, actions = greedy >= epsilon, np.empty(self.settings.robots, np.int64)
+        epsilon_greedy(self.actor(self.task.observations, greedy), self.task.allowed, greedy, uniforms, actions)
         self.replay.step(actions)
         return actions

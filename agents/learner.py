@@ -1,6 +1,7 @@
 """What every learner has in common."""
 
 import importlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
@@ -61,5 +62,5 @@ def make_learner(algorithm: str, settings: LearnerSettings, make_task: TaskMaker
 
 def entropy_of(actions: np.ndarray) -> float:
     """The entropy of the actions' frequencies, for learners whose policy has none of its own."""
-    shares = np.bincount(actions.ravel()) / actions.size
-    return float(-(shares * np.log(shares.clip(1e-12))).sum())
+    shares = [count / actions.size for count in np.bincount(actions.ravel()).tolist() if count]
+    return -sum(share * math.log(share) for share in shares)

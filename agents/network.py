@@ -1,51 +1,15 @@
 """The network that learners train, as PyTorch views of one flat vector (see `perceptron`)."""
 
 import math
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from agents.matmul import BEATS_BLAS, COLUMNS, add_product
-from agents.perceptron import Architecture
+from agents.matmul import BEATS_BLAS
+from agents.perceptron import ACTIVATIONS, Architecture
+from agents.stack import Stack
 from simulator.kernels.lanes import aligned_zeros
-
-FORBIDDEN = -1e9  # the preference for an action that the guard forbids
-WORTH_THE_CALL = 1_500_000  # multiplications; below this, calling into Python costs more than `_Dense` saves
-
-
-def _product(left: np.ndarray, right: np.ndarray, start: np.ndarray | float = 0.0) -> np.ndarray:
-    """start + left @ right."""
-    out = torch.empty(len(left), right.shape[1]).numpy()  # aligned, unlike NumPy's
-    out[:] = start
-    add_product(left, np.ascontiguousarray(right), out)
-    return out
-
-
-class _Dense(torch.autograd.Function):
-    """`torch.addmm`, on the quicker product of `matmul`."""
-
-    @staticmethod
-    def forward(context: Any, bias: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
-        context.arrays = left, right = inputs.numpy(force=True), weights.numpy(force=True)
-        return torch.from_numpy(_product(left, right, bias.numpy(force=True)))
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
-        (inputs, weights), upstream = context.arrays, gradient.contiguous().numpy()
-        downstream = None
-        if context.needs_input_grad[1] and len(weights) % COLUMNS:
-            downstream = gradient @ torch.from_numpy(weights).T
-        elif context.needs_input_grad[1]:
-            downstream = torch.from_numpy(_product(upstream, weights.T))
-        return gradient.sum(dim=0), downstream, torch.from_numpy(_product(inputs.T, upstream))
-
-
-def _dense(bias: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
-    suits = weights.shape[1] % COLUMNS == 0 and len(inputs) * weights.numel() > WORTH_THE_CALL
-    quick = BEATS_BLAS and suits and torch.get_num_threads() == 1
-    return (_Dense.apply if quick else torch.addmm)(bias, inputs, weights)
 
 
 class Network:
@@ -60,9 +24,10 @@ class Network:
         self.architecture = architecture
         self.array = aligned_zeros(architecture.size)
         self.flat = torch.from_numpy(self.array)
+        self._matrices = architecture.layers(self.array)
         self.layers = [
             (torch.from_numpy(matrix[:-1]).requires_grad_(), torch.from_numpy(matrix[-1]).requires_grad_())
-            for matrix in architecture.layers(self.array)
+            for matrix in self._matrices
         ]
         self._leaves = [leaf for layer in self.layers for leaf in layer]
         self._depth = len(architecture.hidden) + 1
@@ -74,23 +39,25 @@ class Network:
 
     def __call__(self, observations: Tensor, trace: list[tuple[Tensor, Tensor]] | None = None) -> tuple[Tensor, Tensor]:
         """(B, actions) preferences and (B,) values. `trace` gets each layer's input and pre-activation."""
-        relu, heads = self.architecture.activation == "relu", []
-        for first in range(0, len(self.layers), self._depth):
-            x = observations
-            for i, (weights, bias) in enumerate(self.layers[first : first + self._depth]):
-                if i:  # in place is quicker, but would overwrite what `trace` holds
-                    x = (x.relu_() if trace is None else x.relu()) if relu else x.tanh()
-                inputs, x = x, _dense(bias, x, weights)
-                if trace is not None:
-                    trace.append((inputs, x))
-            heads.append(x)
-        return heads[0][:, : self.architecture.actions], heads[-1][:, -1]
+        heads = [self._stack(first, observations, trace) for first in range(0, len(self.layers), self._depth)]
+        preferences, *values = heads[0].split(self.architecture.actions)
+        return preferences.T, (values[0] if values else heads[-1][-1:]).squeeze(0)
+
+    def _stack(self, first: int, x: Tensor, trace: list[tuple[Tensor, Tensor]] | None) -> Tensor:
+        """(outputs, B) of the stack that begins with layer `first`."""
+        activation, stop = self.architecture.activation, first + self._depth
+        if BEATS_BLAS and trace is None and torch.get_num_threads() == 1:
+            leaves = self._leaves[2 * first : 2 * stop]
+            return Stack.apply(x.contiguous().numpy(), self._matrices[first:stop], ACTIVATIONS[activation], *leaves)
+        for i, (weights, bias) in enumerate(self.layers[first:stop]):
+            if i:  # in place is quicker, but would overwrite what `trace` holds
+                x = (x.relu_() if trace is None else x.relu()) if activation == "relu" else x.tanh()
+            inputs, x = x, torch.addmm(bias, x, weights)
+            if trace is not None:
+                trace.append((inputs, x))
+        return x.T
 
     def gradient(self, loss: Tensor) -> Tensor:
         """(size,) the gradient of `loss`, laid out as `flat` is."""
-        return torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._leaves)])
-
-
-def log_policy(preferences: Tensor, allowed: Tensor) -> Tensor:
-    """(actions, B) log probabilities. Actions come first because reducing over them is then vector work."""
-    return preferences.T.masked_fill(~allowed.T, FORBIDDEN).contiguous().log_softmax(dim=0)
+        parts = torch.autograd.grad(loss, self._leaves)
+        return torch.from_numpy(np.concatenate([part.numpy() for part in parts], axis=None))

@@ -16,7 +16,8 @@ from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import WIDTH, Lanes, aligned_zeros, load, maximum, minimum, padded, store
 from simulator.settings import Settings
 
-_LINEAR, _RELU, _TANH = 0, 1, 2
+LINEAR, RELU, TANH = 0, 1, 2
+ACTIVATIONS = {"relu": RELU, "tanh": TANH}
 
 
 class Architecture(Settings, frozen=True, kw_only=True):
@@ -65,7 +66,7 @@ class Perceptron:
             parameters.reshape(-1, architecture.size),
             offset,
             np.array(widths, np.int64),
-            _RELU if architecture.activation == "relu" else _TANH,
+            ACTIVATIONS[architecture.activation],
             aligned_zeros(2, 4, padded(max(widths[1:])) + WIDTH),
             self.outputs,
         )
@@ -82,9 +83,9 @@ class Perceptron:
 
 @helper
 def _activate(x: Lanes, activation: int) -> Lanes:
-    if activation == _RELU:
+    if activation == RELU:
         return maximum(x, 0)
-    if activation == _TANH:  # a Padé approximant at x / 8, doubled three times
+    if activation == TANH:  # a Padé approximant at x / 8, doubled three times
         t = minimum(maximum(x, -9), 9) * 0.125
         s = t * t
         t = t * (945 + s * (105 + s)) / (945 + s * (420 + 15 * s))
@@ -95,7 +96,7 @@ def _activate(x: Lanes, activation: int) -> Lanes:
 
 
 @helper
-def _layer(
+def apply_layer(
     source: np.ndarray, rows: Rows, weights: np.ndarray, at: int, inputs: int, outputs: int,
     activation: int, target: np.ndarray,
 ) -> None:  # fmt: skip
@@ -125,8 +126,8 @@ def _forward(
             at = member * parameters.shape[1] + offset
             for k in range(depth):
                 source = scratch[(k + 1) % 2] if k else observations
-                kind = activation if k < depth - 1 else _LINEAR
-                _layer(
+                kind = activation if k < depth - 1 else LINEAR
+                apply_layer(
                     source, (0, 1, 2, 3) if k else rows, parameters, at, widths[k], widths[k + 1], kind, scratch[k % 2]
                 )
                 at += (widths[k] + 1) * widths[k + 1]

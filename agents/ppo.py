@@ -41,5 +41,5 @@ class PPO(Learner):
                 gradient = clip_norm(self.network.gradient(loss), settings.max_gradient_norm)
                 self.optimiser.step(gradient, self.rate(progress))
                 losses.append(loss.item())
-                entropies.append(terms.entropy.item())
+                entropies.append(terms.entropy)
         return {"loss": float(np.mean(losses)), "entropy": float(np.mean(entropies))}

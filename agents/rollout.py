@@ -1,24 +1,27 @@
 """On-policy experience and the loss terms that the actor-critics share."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from agents.network import Network, log_policy
+from agents.network import Network
 from agents.perceptron import Perceptron, sample, softmax
 from agents.settings import ActorCriticSettings
 from simulator.kernels.jit import kernel
 from simulator.kernels.rewards import RUNNING, TIMEOUT
 from simulator.task import Task
 
+FORBIDDEN = -1e9  # added to the preference for an action that the guard forbids
+
 
 class Batch(NamedTuple):
     """B transitions."""
 
     observations: Tensor  # (B, size)
-    allowed: Tensor  # (B, actions)
+    bars: Tensor  # (actions, B) FORBIDDEN where the guard forbade an action, and otherwise 0
     actions: Tensor  # (B,)
     log_probabilities: Tensor  # (B,) of those actions, when they were taken
     advantages: Tensor  # (B,)
@@ -42,6 +45,28 @@ def estimate_advantages(
             out[t, robot] = rewards[t, robot] + discount * (future + gae_lambda * later) - values[t, robot]
 
 
+@kernel
+def _gather(
+    numbers: np.ndarray, normalise: bool, allowed: np.ndarray, actions: np.ndarray, probabilities: np.ndarray,
+    advantages: np.ndarray, values: np.ndarray, out: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill (3 + actions, B) `out` with the numbered transitions' log probabilities, advantages, returns and bars."""
+    total = squares = 0.0
+    for i, at in enumerate(numbers):
+        out[0, i], out[1, i], out[2, i] = (
+            math.log(probabilities[at, actions[at]]),
+            advantages[at],
+            advantages[at] + values[at],
+        )
+        total, squares = total + advantages[at], squares + np.float64(advantages[at]) ** 2
+        for action in range(allowed.shape[1]):
+            out[3 + action, i] = FORBIDDEN * (not allowed[at, action])
+    mean = total / len(numbers)
+    scale = 1 / (math.sqrt(max(squares / len(numbers) - mean * mean, 0)) + 1e-8)
+    for i in range(len(numbers) * (normalise and len(numbers) > 1)):
+        out[1, i] = (out[1, i] - mean) * scale
+
+
 class Rollout:
     """Collects `settings.rollout` steps of every robot under the network's current policy."""
 
@@ -59,6 +84,8 @@ class Rollout:
         self._rewards, self._advantages = np.zeros((2, steps, count), np.float32)
         self._values = np.zeros((steps + 1, count), np.float32)
         self._outcomes = np.zeros((steps + 1, count), np.int8)
+        kept = (self._observations, self._allowed, self._actions, self._probabilities, self._advantages, self._values)
+        self._by_number = [array.reshape(-1, *array.shape[2:]) for array in kept]
 
     def collect(self) -> np.ndarray:
         """Drive, and return the numbers of the real transitions: those that were not spent restarting."""
@@ -87,23 +114,17 @@ class Rollout:
 
     def batch(self, numbers: np.ndarray) -> Batch:
         """The numbered transitions of the last `collect`."""
-
-        def pick(array: np.ndarray) -> np.ndarray:
-            return array.reshape(-1, *array.shape[2:]).take(numbers, axis=0)
-
-        observations, allowed, actions = pick(self._observations), pick(self._allowed), pick(self._actions)
-        probabilities, advantages, values = pick(self._probabilities), pick(self._advantages), pick(self._values)
-        returns = advantages + values
-        if self.settings.normalise_advantages and len(numbers) > 1:
-            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        taken = np.log(probabilities[np.arange(len(numbers)), actions])
-        return Batch(*map(torch.from_numpy, (observations, allowed, actions, taken, advantages, returns)))
+        observations, allowed, actions, *estimates = self._by_number
+        rows = np.empty((3 + allowed.shape[1], len(numbers)), np.float32)
+        _gather(numbers, self.settings.normalise_advantages, allowed, actions, *estimates, rows)
+        parts = (observations.take(numbers, axis=0), rows[3:], actions.take(numbers), *rows[:3])
+        return Batch(*map(torch.from_numpy, parts))
 
 
 class Terms(NamedTuple):
     taken: Tensor  # (B,) log probabilities of the batch's actions now
     values: Tensor  # (B,)
-    entropy: Tensor  # mean, in nats
+    entropy: float  # mean, in nats
     penalty: Tensor  # the weighted value error, less the weighted entropy
 
 
@@ -112,8 +133,9 @@ def loss_terms(
 ) -> Terms:
     """Everything in an actor-critic's loss but its policy term."""
     preferences, values = network(batch.observations, trace)
-    log_probabilities = log_policy(preferences, batch.allowed)
-    entropy = (log_probabilities.exp() * log_probabilities).sum() / -len(values)
+    log_probabilities = (preferences.T + batch.bars).log_softmax(dim=0)  # with actions first, this is vector work
+    certainty = (log_probabilities.exp() * log_probabilities).sum()
     value_error = torch.nn.functional.mse_loss(values, batch.returns)
-    penalty = settings.value_weight * value_error - settings.entropy_weight * entropy
-    return Terms(log_probabilities.gather(0, batch.actions[None])[0], values, entropy.detach(), penalty)
+    penalty = (settings.value_weight * value_error).add(certainty, alpha=settings.entropy_weight / len(batch.actions))
+    taken = log_probabilities.gather(0, batch.actions[None]).squeeze(0)
+    return Terms(taken, values, -certainty.item() / len(batch.actions), penalty)

@@ -12,7 +12,6 @@ import torch
 from agents import storage
 from agents.agent import Agent, AgentDriver, Card, load_agent
 from agents.learner import make_learner
-from agents.matmul import BEATS_BLAS, COLUMNS, add_product
 from agents.monitor import MonitoredTask
 from agents.settings import Plan
 from agents.validation import Validator
@@ -70,9 +69,6 @@ class Trainer:
 
     def _warm_up(self) -> None:
         """Compile and load every kernel on a throwaway learner, so that the run's clock counts only training."""
-        square = np.zeros((COLUMNS, COLUMNS), np.float32)
-        for left in (square, square.T) * BEATS_BLAS:  # the throwaway's batches are too small to need this
-            add_product(left, square, square.copy())
         settings = self.plan.learner
         tiny = {
             "robots": 2,

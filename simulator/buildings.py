@@ -1,20 +1,69 @@
 """Whole floors of buildings: long corridors, rooms along them, and deep dead ends."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from simulator.sketch import Sketch
+from simulator.tracing import trace
+from simulator.world import corners, rotation
 
 Space = tuple[float, float, float, float]  # min x, min y, max x, max y
+Range = tuple[float, float]
+PIXEL = 0.07  # m, in a scanned map
+RAGGED = 0.06  # the share of the pixels beside its walls that are solid too
 
 
 def building(sketch: Sketch) -> None:
-    """Doors follow a spanning tree that prefers corridors, so most rooms have one way in."""
+    """An architect's plan, with a little furniture."""
     sketch.width, sketch.height = round(sketch.between(50, 70), 1), round(sketch.between(22, 40), 1)
+    for left, bottom, right, top in _partition(sketch, (0.8, 1.3), (1.6, 2.6), (0.05, 0.3)):
+        sketch.furnish(sketch.between(0, 0.08), (left + 1, bottom + 1, right - 1, top - 1), 0.7)
+
+
+def scanned(sketch: Sketch) -> None:
+    """An office floor as a mapping robot draws it: askew and ragged, with narrow doors and desks along the walls."""
+    sketch.width, sketch.height = round(sketch.between(35, 55), 1), round(sketch.between(25, 45), 1)
+    for left, bottom, right, top in _partition(sketch, (0.7, 1.15), (1.2, 2.6), (0.0, 0.2)):
+        sketch.furnish(sketch.between(0, 0.15), (left + 1, bottom + 1, right - 1, top - 1), 0.6)
+        for _ in range(sketch.rng.integers(4)):
+            x, y, width, height = (
+                sketch.between(left, right),
+                sketch.between(bottom, top),
+                *sketch.rng.uniform(0.2, 0.7, 2),
+            )
+            x, y = ((left + width, y), (right - width, y), (x, bottom + height), (x, top - height))[
+                sketch.rng.integers(4)
+            ]
+            sketch.rings.append(
+                corners(max(x - width, left), max(y - height, bottom), min(x + width, right), min(y + height, top))
+            )
+    turn = rotation(sketch.between(-0.3, 0.3))
+    outer, *solids = (ring @ turn / PIXEL for ring in sketch.rings)
+    corner = outer.min(axis=0) - 2
+    picture = Image.new("1", tuple((outer.max(axis=0) - corner + 2).astype(int).tolist()))
+    pen = ImageDraw.Draw(picture)
+    pen.polygon((outer - corner).ravel().tolist(), fill=1)
+    for ring in solids:
+        pen.polygon((ring - corner).ravel().tolist(), fill=0)
+    for ends in np.reshape(sketch.walls, (-1, 2, 2)) @ turn / PIXEL - corner:
+        pen.line(ends.ravel().tolist(), fill=0)
+    for x, y, radius in sketch.circles:
+        pen.circle(((x, y) @ turn / PIXEL - corner).tolist(), radius / PIXEL + 0.5, fill=0)
+    free = np.array(picture)
+    for axis, shift in product((0, 1), (-1, 1)):
+        free &= np.roll(picture, shift, axis) | (sketch.rng.random(free.shape) > RAGGED)
+    sketch.rings, sketch.walls, sketch.circles = list(trace(free, PIXEL)), [], []
+
+
+def _partition(sketch: Sketch, doors: Range, halls: Range, spare: Range) -> list[Space]:
+    """Draw the walls, and return the rooms. Doors follow a spanning tree that prefers corridors, so most rooms
+    have one way in. `doors` and `halls` bound the widths, and `spare` the share of other walls that get one too.
+    """
     sketch.enclose()
-    corridors, rooms = _divide(sketch)
-    spaces, thickness, loops = corridors + rooms, sketch.rng.choice([0.1, 0.2]), sketch.between(0.05, 0.3)
+    corridors, rooms = _divide(sketch, halls)
+    spaces, thickness, loops = corridors + rooms, sketch.rng.choice([0.1, 0.2]), sketch.between(*spare)
     borders = [
         (sketch.rng.random() * 1.3 + (i >= len(corridors)) + (j >= len(corridors)), i, j, border)
         for (i, a), (j, b) in combinations(enumerate(spaces), 2)
@@ -23,7 +72,7 @@ def building(sketch: Sketch) -> None:
     groups = np.arange(len(spaces))
     for _, i, j, (x1, y1, x2, y2) in sorted(borders):
         length, junction = x2 - x1 + y2 - y1, j < len(corridors)
-        gap = sketch.between(0.8, 1.3) + thickness
+        gap = sketch.between(*doors) + thickness
         if not (length > gap + 0.1 and (groups[i] != groups[j] or sketch.rng.random() < loops)):
             sketch.wall(x1, y1, x2, y2, thickness)
             continue
@@ -35,11 +84,10 @@ def building(sketch: Sketch) -> None:
             at, dx, dy = sketch.between(0, length - gap), float(x2 > x1), float(y2 > y1)
             sketch.wall(x1, y1, x1 + at * dx, y1 + at * dy, thickness)
             sketch.wall(x1 + (at + gap) * dx, y1 + (at + gap) * dy, x2, y2, thickness)
-    for left, bottom, right, top in rooms:
-        sketch.furnish(sketch.between(0, 0.08), (left + 1, bottom + 1, right - 1, top - 1), 0.7)
+    return rooms
 
 
-def _divide(sketch: Sketch) -> tuple[list[Space], list[Space]]:
+def _divide(sketch: Sketch, halls: Range) -> tuple[list[Space], list[Space]]:
     """Split the floor again and again: large blocks by a corridor, small ones by a wall."""
     corridors: list[Space] = []
     rooms: list[Space] = []
@@ -47,7 +95,7 @@ def _divide(sketch: Sketch) -> tuple[list[Space], list[Space]]:
     while blocks:
         block = blocks.pop()
         width, height = block[2] - block[0], block[3] - block[1]
-        hall = sketch.between(1.6, 2.6) if min(width, height) > 11 else 0.0
+        hall = sketch.between(*halls) if min(width, height) > 11 else 0.0
         upright = (width > height) ^ bool(hall and sketch.rng.random() < 0.4)
         low, high = (block[0], block[2]) if upright else (block[1], block[3])
         if high - low < 2 * smallest + hall or (not hall and width * height < 120 and sketch.rng.random() < 0.12):

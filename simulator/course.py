@@ -29,6 +29,8 @@ class Rules(Settings, frozen=True, kw_only=True):
     camera: bool = True
     reward: Literal["progress", "thesis"] = "progress"
     collision_cost: Annotated[float, Meta(ge=0)] = 4.0  # except in the thesis's reward
+    detour_cost: Annotated[float, Meta(ge=0)] = 0.0  # for each metre driven that gains nothing on the shortest path
+    crowding_cost: Annotated[float, Meta(ge=0)] = 0.0  # for a step at a walker's elbow; less with distance
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 1000
     walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
     faults: tuple[Fault, ...] = ()

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta
 
-from simulator.kernels import movers, observe
+from simulator.kernels import crowd, observe
 from simulator.kernels.lanes import aligned_copy, aligned_zeros
-from simulator.perception import Chart, FrontierChart, Movers
+from simulator.perception import Chart, FrontierChart, Movers, Reckoning
 from simulator.readings import Readings
 from simulator.robot import Lidar, Robot
 from simulator.settings import Settings
@@ -27,6 +27,7 @@ class Observation(Settings, frozen=True, kw_only=True):
     memory_directions: Annotated[int, Meta(ge=0, le=64)] = 12
     memory_distances: Annotated[tuple[Metres, ...], Meta(max_length=16)] = (0.7, 1.5, 3.0)
     movers: bool = False  # track moving things
+    mover_directions: Annotated[int, Meta(ge=0, le=64)] = 0  # in which to describe them, beside the nearest two
     chart: Literal["none", "goal", "frontier"] = "none"  # draw a map, and plan on it to this
     scans: Annotated[int, Meta(ge=1, le=16)] = 4
     compass: Annotated[int, Meta(ge=4, le=1024)] = 128
@@ -38,7 +39,8 @@ class Observation(Settings, frozen=True, kw_only=True):
         actions = len(robot.actions)
         parts = {"sectors": self.sectors, "goal": 3, "last_action": actions, "unsafe": actions}
         parts["visits"] = 1 + self.memory_directions * len(self.memory_distances)
-        parts |= {"risks": 2 * actions, "movers": 4 * movers.NEAREST} if self.movers else {}
+        parts |= {"risks": 2 * actions, "movers": 4 * crowd.NEAREST} if self.movers else {}
+        parts |= {"crowd": 3 * self.mover_directions} if self.movers and self.mover_directions else {}
         parts |= {"guidance": _GUIDANCE} if self.chart != "none" else {}
         return parts | ({"unswept": 2 * FrontierChart.DIRECTIONS} if self.chart == "frontier" else {})
 
@@ -102,6 +104,7 @@ class PooledEncoder(Encoder):
             for distance in settings.memory_distances
             for angle in directions
         ]
+        self._crowd = np.zeros((count, 3, settings.mover_directions), np.float32)
         self._extras_at = sum(list(settings.layout(robot).values())[:5])
         self._arguments: tuple[Any, ...] = (
             self._undoing,
@@ -124,6 +127,9 @@ class PooledEncoder(Encoder):
             np.copyto(self.allowed, readings.allowed, where=tracker.crowded[:, None])
             at = observe.append(_rows(tracker.risks), out, at)
             at = observe.append(_rows(tracker.nearest), out, at)
+            if self.settings.mover_directions:
+                crowd.look_round(readings.perceive(Reckoning).status, tracker.tracks, self._crowd)
+                at = observe.append(_rows(self._crowd), out, at)
         if self.settings.chart == "goal":
             observe.append_guidance(readings.perceive(Chart).guidance, out, at)
         elif self.settings.chart == "frontier":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
-from simulator.buildings import building
+from simulator.buildings import building, scanned
 from simulator.errors import UserError, suggest
 from simulator.sketch import Sketch
 from simulator.tracing import outline, trace
@@ -96,11 +96,12 @@ FAMILIES: dict[str, Callable[[Sketch], None]] = {
     "cave": _cave,
     "corridors": _corridors,
     "building": building,
+    "scanned": scanned,
 }
 
 
 def generate(family: str, seed: int, scale: float = 1.0) -> World:
-    """A world 8 to 20 m wide (a building is 50 to 70), times `scale`, without regions."""
+    """A world 8 to 20 m wide (a building is 35 to 70), times `scale`, without regions."""
     if family not in FAMILIES:
         raise UserError(f"no family of maps named '{family}'. {suggest(family, FAMILIES)}")
     rng = np.random.default_rng([seed, list(FAMILIES).index(family)])

@@ -62,6 +62,8 @@ class Simulation:
                 robot.period,
                 (rules.max_steps - 1e-6) * robot.period,
                 rules.collision_cost,
+                rules.detour_cost,
+                rules.crowding_cost,
                 0,
             ),
             *(rules.routes.endswith("in_order"), rules.new_goal, rules.reward == "progress", restarts, self.explores),

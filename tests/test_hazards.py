@@ -6,7 +6,6 @@ from simulator.generator import generate
 from simulator.kernels.rewards import COLLISION, GOAL
 from simulator.kernels.step import STAND
 from simulator.kernels.walkers import RADIUS
-from simulator.perception import Chart, Movers
 from simulator.suites import PARTS, suite_world
 from tests import reference
 from tests.builders import AHEAD, QUIET, SPIN_LEFT, room, simulate, step, task
@@ -71,33 +70,6 @@ def test_wheel_faults():
     assert slipping.state["driven"].mean() == pytest.approx(5.4, abs=0.03)
     assert drifting.poses[:, 2] == pytest.approx(0)
     assert 2.2 < np.degrees(np.abs(drifting.readings.status["heading"]).max()) <= 2.4
-
-
-def test_the_tracker_finds_walkers_and_not_pillars():
-    simulation, errors = simulate(room(circles=[(7, 5, RADIUS)], regions=task(5, 5, 0, 1, 1)), 30, walkers=2), []
-    for _ in range(20):
-        step(simulation, STAND)
-        for robot, tracks in enumerate(simulation.readings.perceive(Movers).tracks):
-            moving = tracks[
-                (tracks["sightings"] > 2) & (tracks["unseen_for"] == 0) & (np.hypot(tracks["vx"], tracks["vy"]) > 0.17)
-            ]
-            crowd = simulation.walkers[robot]
-            for track in moving if simulation.running[robot] else ():
-                nearest = crowd[np.hypot(crowd["x"] - 5 - track["x"], crowd["y"] - 5 - track["y"]).argmin()]
-                errors.append(
-                    [nearest["x"] - 5 - track["x"], nearest["y"] - 5 - track["y"], nearest["vx"] - track["vx"]]
-                )
-    assert len(errors) > 200
-    assert np.percentile(np.abs(errors), 90, axis=0) == pytest.approx([0, 0, 0.1], abs=0.1)
-
-
-def test_the_chart_plans_round_a_wall_that_it_has_seen():
-    simulation = simulate(room(walls=[(5, 0, 5, 7)], regions=task(3, 2, 0, 8, 2)))
-    chart = simulation.readings.perceive(Chart)
-    returns, plan = chart.returns(0) + np.array([3, 2]), chart.plan(0) + np.array([3, 2])
-    assert reference.clearance(simulation.layout().world, returns).max() < chart.cell
-    assert plan[-1] == pytest.approx((8, 2), abs=2 * chart.cell)
-    assert np.abs(plan[np.abs(plan[:, 0] - 5) < 0.1, 1] - 3.5).min() > 3.5
 
 
 def test_coverage_counts_what_is_in_view_within_three_metres():

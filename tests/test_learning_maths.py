@@ -59,10 +59,14 @@ def test_the_matrix_product(transposed):
     assert out == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_quick_dense_layer_has_pytorchs_gradients(monkeypatch):
-    net, observations, gradients = network((32, 20, 64, 32)), torch.randn(9, 7), []
+@pytest.mark.parametrize(
+    ("hidden", "activation", "critic", "batch"),
+    [((32, 20, 70), "relu", "shared", 9), ((40, 3), "tanh", "separate", 600), ((), "relu", "shared", 1)],
+)
+def test_the_fused_stack_has_pytorchs_gradients(monkeypatch, hidden, activation, critic, batch):
+    net, gradients = network(hidden, activation, critic), []
+    observations = torch.randn(batch, 7, generator=torch.Generator().manual_seed(0))
     torch.set_num_threads(1)
-    monkeypatch.setattr("agents.network.WORTH_THE_CALL", 0)
     for quick in (True, False):
         monkeypatch.setattr("agents.network.BEATS_BLAS", quick)
         preferences, values = net(observations)

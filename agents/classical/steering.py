@@ -24,6 +24,7 @@ from simulator.settings import read_toml
 
 TUNED = ASSETS / "agents" / "classical.toml"
 TEMPERATURE = 0.04  # makes the scores about as confident as a trained policy
+ALARM = 100  # the log-odds against a sure collision; in an ensemble it objects to danger, and is easy about the rest
 MARGIN = 0.04  # m
 
 
@@ -93,7 +94,9 @@ class Steering(Driver):
             float(robot.lidar.max_range),
             undoing_turns(robot),
         )
-        self._lookout = Lookout(robot, count)
+        wary = "risk" in self.weights
+        self._lookout = Lookout(robot, count, self.weights["berth"], self.weights["doubt"]) if wary else None
+        self._temperature = self.weights["risk"] / ALARM if wary else TEMPERATURE
         self.points = np.zeros((robot.lidar.beams, 2))
         self._scores = np.zeros((count, len(speeds)), np.float32)
         self._arguments = (
@@ -124,13 +127,13 @@ class Steering(Driver):
             *self._arguments,
         )
         dithering = self._undoing[readings.status["last_action"]]
-        if "risk" in self.weights:
-            scores -= self.weights["risk"] * self._lookout.dangers(
-                readings, self.weights["berth"], self.weights["doubt"]
-            )
+        if self._lookout:
+            scores -= self.weights["risk"] * self._lookout.dangers(readings)
             dithering &= ~readings.perceive(Movers).crowded[:, None]
         probabilities = np.empty_like(scores)
-        softmax(scores - np.float32(1000) * (~readings.safe | dithering), readings.allowed, TEMPERATURE, probabilities)
+        softmax(
+            scores - np.float32(1000) * (~readings.safe | dithering), readings.allowed, self._temperature, probabilities
+        )
         return probabilities
 
 

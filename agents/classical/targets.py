@@ -8,7 +8,7 @@ from agents.classical.steering import Steering, goal_points
 from simulator.perception import Chart, FrontierChart
 from simulator.readings import Readings
 
-AMONG_MOVERS = Steering.SEARCH | {"risk": (0.5, 8.0), "berth": (0.2, 1.2), "doubt": (0.0, 0.25)}
+AMONG_MOVERS = Steering.SEARCH | {"risk": (5.0, 50.0), "berth": (0.1, 0.5), "doubt": (0.0, 0.2)}
 
 
 class DynamicWindow(Steering):

@@ -9,28 +9,28 @@ import numpy as np
 
 from simulator.kernels.coverage import SIGHT
 from simulator.kernels.jit import helper, integer
-from simulator.kernels.movers import is_mover
 from simulator.kernels.records import record
 from simulator.kernels.trig import direction
-from simulator.kernels.walkers import RADIUS
 
 SIDE = 640
-MARGIN = 8  # cells at the edge that stay empty, which spares the kernels any bounds checks
+MARGIN = 10  # cells at the edge that stay empty, which spares the kernels any bounds checks
 CELL_PER_RADIUS = 0.92
 
 POINT = 0xFF  # 0, or 1 + where in the cell (15 × 15) a return lies
-BLOCKED_ONE, TIGHT_ONE, CLOSE_ONE = 1 << 8, 1 << 13, 1 << 18  # counts of the returns within three distances
-BLOCKED, TIGHT, CLOSE = 31 * BLOCKED_ONE, 31 * TIGHT_ONE, 63 * CLOSE_ONE
-SEEN, SWEPT = 1 << 24, 1 << 25  # a beam has crossed it; one has from within SIGHT
+BLOCKED_ONE, TIGHT_ONE, CLOSE_ONE = 1 << 8, 1 << 12, 1 << 17  # counts of the returns within three distances
+BLOCKED, TIGHT, CLOSE = 15 * BLOCKED_ONE, 31 * TIGHT_ONE, 63 * CLOSE_ONE
+SEEN, SWEPT, VISTA = 1 << 23, 1 << 24, 1 << 25  # a beam has crossed it; from within SIGHT; and gone on far beyond
 STUCK_ONE = 1 << 26  # counts the times that the robot failed to get through here
 STUCK = 7 * STUCK_ONE
 TRODDEN = 1 << 29  # the robot has been here, so whatever is drawn here may well have moved
+PRESUMED, SHADED = 1 << 30, 1 << 31  # it is in line with a wall; a return has been within SHADE of it
 _OFFSETS = np.arange(-3, 4) - (np.arange(15)[:, None] - 7) / 15
 _RADII = np.hypot(_OFFSETS[:, None, :, None], _OFFSETS[None, :, None, :]).reshape(225, 7, 7) * CELL_PER_RADIUS
 _STAMPS = ((_RADII < 1) * BLOCKED_ONE + (_RADII < 1.6) * TIGHT_ONE + (_RADII < 2.5) * CLOSE_ONE).astype(np.uint32)
 
 CLEAR_WITHIN = 20  # cells around the robot in which returns that have gone are erased at once
-DRAW_WITHIN, SEE_WITHIN = 84, 56  # cells; how far away returns are drawn, and space is marked as seen
+ERASE_WITHIN, DRAW_WITHIN = 56, 120  # cells within which they are erased at all, and a scan is drawn
+SHADE, VISTA_BEYOND = 4, 40  # cells
 
 # `left` and `bottom` place cell (0, 0) in the odometry frame, in metres; the four ends bound what has been drawn.
 SHEET = record(
@@ -46,6 +46,13 @@ def _stamp(cells: np.ndarray, at: int, sign: int) -> None:
     for i in range(7):
         for j in range(7):
             cells[np.uint64(at + (i - 3) * SIDE + j - 3)] += np.uint32(sign) * counts[i, j]
+
+
+@helper
+def _shade(cells: np.ndarray, at: int) -> None:
+    for i in range(-SHADE, SHADE + 1):
+        for j in range(-SHADE, SHADE + 1):
+            cells[np.uint64(at + i * SIDE + j)] |= np.uint32(SHADED * (i * i + j * j <= SHADE * SHADE + SHADE))
 
 
 @helper
@@ -69,22 +76,43 @@ def wipe(sheet: np.void, cells: np.ndarray, middle_x: float, middle_y: float, ce
 
 
 @helper
+def scroll(sheet: np.void, cells: np.ndarray, right: int, up: int, cell: float) -> None:
+    """Move the chart's frame by so many cells, keeping the returns that stay on it."""
+    for i in range(SIDE):
+        for j in range(SIDE):  # in this order no cell is overwritten before it is read
+            row, column = i if up >= 0 else SIDE - 1 - i, j if right >= 0 else SIDE - 1 - j
+            stays = 0 <= row + up < SIDE and 0 <= column + right < SIDE
+            cells[row * SIDE + column] = cells[(row + up) * SIDE + column + right] if stays else 0
+    sheet["left"], sheet["bottom"] = sheet["left"] + right * cell, sheet["bottom"] + up * cell
+    sheet["x"], sheet["y"] = sheet["x"] - right, sheet["y"] - up
+    sheet["low_x"], sheet["high_x"] = max(sheet["low_x"] - right, 0), min(sheet["high_x"] - right, SIDE)
+    sheet["low_y"], sheet["high_y"] = max(sheet["low_y"] - up, 0), min(sheet["high_y"] - up, SIDE)
+    sheet["cursor"] = sheet["length"] = 0
+
+
+@helper
 def erase_gone(
-    cells: np.ndarray, x: float, y: float, heading: float, bins: np.ndarray, angles: np.ndarray, cell: float,
-    max_range: float, phase: int,
+    sheet: np.void, cells: np.ndarray, x: float, y: float, heading: float, bins: np.ndarray, angles: np.ndarray,
+    cell: float, max_range: float,
 ) -> None:  # fmt: skip
     """Erase the returns that the scan now sees through: walkers, noise and drift leave them.
 
     Each call does every other row nearby, and every sixteenth farther off.
     """
     per_radian, cos, sin = 1 / (angles[1] - angles[0]), math.cos(heading), math.sin(heading)
-    for row in range(max(int(y) - SEE_WITHIN, MARGIN), min(int(y) + SEE_WITHIN, SIDE - MARGIN)):
+    phase = sheet["ticks"]
+    for row in range(
+        max(int(y) - ERASE_WITHIN, sheet["low_y"], MARGIN),
+        min(int(y) + ERASE_WITHIN, sheet["high_y"] + 1, SIDE - MARGIN),
+    ):
         width = (
-            SEE_WITHIN
+            ERASE_WITHIN
             if (row + phase) & 15 == 0
             else CLEAR_WITHIN * ((row + phase) & 1 == 0 and abs(row - y) < CLEAR_WITHIN)
         )
-        for column in range(max(int(x) - width, MARGIN), min(int(x) + width, SIDE - MARGIN)):
+        for column in range(
+            max(int(x) - width, sheet["low_x"], MARGIN), min(int(x) + width, sheet["high_x"] + 1, SIDE - MARGIN)
+        ):
             code = integer(cells[np.uint64(row * SIDE + column)] & POINT) - 1
             if code < 0:
                 continue
@@ -105,11 +133,23 @@ def erase_gone(
 
 
 @helper
+def _mark_crossed(
+    cells: np.ndarray, x: float, y: float, dx: float, dy: float, first: int, stop: int, swept: int
+) -> None:
+    across, up = int(dx * 65536), int(dy * 65536)  # fixed point, with 16 bits of fraction
+    column, row = int(x * 65536) + first * across, int(y * 65536) + first * up
+    for step in range(first, stop):
+        marks = SEEN | SWEPT * (step < swept) | VISTA * (step < stop - VISTA_BEYOND)
+        cells[np.uint64((row >> 16) * SIDE + (column >> 16))] |= marks
+        column, row = column + across, row + up
+
+
+@helper
 def draw_scan(
     sheet: np.void, cells: np.ndarray, x: float, y: float, heading: float, bins: np.ndarray, directions: np.ndarray,
-    cell: float, max_range: float, tracks: np.ndarray, ray_stride: int,
+    cell: float, max_range: float, noise: float, still: np.ndarray,
 ) -> None:  # fmt: skip
-    """Add the returns that are not on movers. Mark what one bin in `ray_stride`, a power of two, crosses."""
+    """Add the `still` returns. Mark the floor that the beams cross."""
     cos, sin = math.cos(heading), math.sin(heading)
     moved, sheet["x"], sheet["y"] = math.hypot(x - sheet["x"], y - sheet["y"]) * (sheet["ticks"] > 1), x, y
     farthest, swept, scale = min(x, y, SIDE - x, SIDE - y) - MARGIN, int(SIGHT / cell), 1 / cell
@@ -118,27 +158,23 @@ def draw_scan(
     for i in range(len(bins)):
         dx, dy = directions[i, 0] * cos - directions[i, 1] * sin, directions[i, 0] * sin + directions[i, 1] * cos
         hit, distance = bins[i] < max_range, bins[i] * scale
-        if hit and distance < min(farthest, DRAW_WITHIN):
-            px, py = x + distance * dx, y + distance * dy
+        if hit and still[i] and distance < min(farthest, DRAW_WITHIN):
+            depth = distance + noise * scale  # or noise would narrow every door
+            px, py = x + depth * dx, y + depth * dy
             at = int(py) * SIDE + int(px)
-            keep = not cells[at] & POINT
+            keep = (
+                not (cells[at] | cells[int(py + 2 * noise * scale * dy) * SIDE + int(px + 2 * noise * scale * dx)])
+                & POINT
+            )
             if keep and distance > CLEAR_WITHIN:  # something far off in the middle of known floor is passing by
                 keep = not cells[at] & cells[at - 1] & cells[at + 1] & cells[at - SIDE] & cells[at + SIDE] & SEEN
-            for j in range(len(tracks) if keep else 0):
-                if is_mover(tracks[j]):
-                    gap = (sheet["left"] + px * cell - tracks[j]["x"]) ** 2 + (
-                        sheet["bottom"] + py * cell - tracks[j]["y"]
-                    ) ** 2
-                    keep &= gap > (RADIUS + 0.1) ** 2
             if keep:
                 cells[at] |= 1 + int((py - int(py)) * 15) * 15 + int((px - int(px)) * 15)
                 _stamp(cells, at, integer(1))
                 include(sheet, px, py)
-        if (i + 3 * sheet["ticks"]) & (ray_stride - 1) == 0:
-            reach = min(distance if hit else min(max_range, SIGHT + 0.5) / cell, farthest, SEE_WITHIN)
+                _shade(cells, at)
+        phase = i + 3 * sheet["ticks"]
+        if not phase & 1:  # near the robot fewer beams do, as they lie closer than a cell
+            reach = min(distance if hit else min(max_range, SIGHT + 0.5) * scale, farthest, DRAW_WITHIN)
             include(sheet, x + reach * dx, y + reach * dy)
-            # Fixed point, with 16 bits of fraction.
-            column, row, across, up = int(x * 65536), int(y * 65536), int(dx * 65536), int(dy * 65536)
-            for step in range(int(reach)):
-                cells[np.uint64((row >> 16) * SIDE + (column >> 16))] |= SEEN | SWEPT if step < swept else SEEN
-                column, row = column + across, row + up
+            _mark_crossed(cells, x, y, dx, dy, 16 if phase & 2 else 8 if phase & 4 else 0, int(reach), swept)

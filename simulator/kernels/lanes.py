@@ -141,5 +141,10 @@ smallest = _define(
     (_LANES,),
     lambda b, a: _call(b, "vector.reduce.fmin.v16f32", ir.FloatType(), a, flags=("nnan", "nsz")),
 )
+total = _define(
+    types.float32,
+    (_LANES,),
+    lambda b, a: _call(b, "vector.reduce.fadd.v16f32", ir.FloatType(), ir.FloatType()(0), a, flags=("reassoc",)),
+)
 lowest_bit = _define(types.int64, (types.int64,), lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
 count_bits = _define(types.int64, (types.int64,), lambda builder, bits: builder.ctpop(bits))

@@ -1,185 +1,168 @@
-"""Finds walker-sized things in the scan, follows them by odometry, and predicts which actions meet them."""
+"""Follows walkers from scan to scan."""
 
 import math
 
 import numpy as np
 
-from simulator.kernels.jit import helper, kernel
+from simulator.kernels.bins import depth_behind, shows_surface
+from simulator.kernels.jit import helper, integer, kernel
+from simulator.kernels.reckoning import relative
 from simulator.kernels.records import record
-from simulator.kernels.walkers import RADIUS
+from simulator.kernels.sightings import FARTHEST, from_silhouette, inspect, span
+from simulator.kernels.trig import cos_sin
+from simulator.kernels.walkers import FASTEST, RADIUS, SLOWEST
 
-TRACK = record("x y vx vy pace", "sightings unseen_for")  # in the odometry frame; a free slot has no sightings
+# In the reckoned frame. A free slot has no sightings. `restless` counts down while a mover stands still.
+# `waver` is how far its velocity has lately changed between sightings, against its `pace`. One that is `missed` is not
+# where it was expected, though the scan sees that place.
+TRACK = record("x y vx vy pace waver", "sightings unseen_for restless", "missed")
 TRACKS = 16
-NEAREST = 2  # movers described one by one
-FARTHEST = 5.0  # m
-EDGE = 0.17  # m; a larger jump between neighbouring bins parts two things
-MATCH = 0.55  # m that a thing may lie from where it was expected
-MOVING = 0.17  # m/s
-PACE_MEMORY = 0.92  # so that a walker who slows down or pauses is not at once taken for a pillar
-COAST = 3  # decisions for which an unseen mover is still expected
-RISK_RANGE = 0.7  # m of predicted clearance at which risk falls to 0
-
-
-@kernel
-def bin_scan(ranges: np.ndarray, status: np.ndarray, beams: int, width: int, bins: np.ndarray) -> None:
-    """The shortest of every `width` beams, which also heals most dropped ones."""
-    for robot in range(len(status)):
-        if status[robot]["active"]:
-            for i in range(bins.shape[1]):
-                shortest = ranges[robot, i * width]
-                for beam in range(i * width + 1, min((i + 1) * width, beams)):
-                    shortest = min(shortest, ranges[robot, beam])
-                bins[robot, i] = shortest
+MOVING = 0.12  # m/s
+RESTLESS = 10  # sightings for which a walker who pauses is not yet taken for a pillar
+PACE_MEMORY = 0.97
+WAVER_GAIN = 0.35
+COAST = 8  # decisions for which an unseen mover is still expected
+BUSY = 8  # sightings of movers that make a place busy
+TRUSTED = 1.5  # m within which a walker is rarely overlooked
 
 
 @helper
 def is_mover(track: np.void) -> bool:
-    return bool(track["sightings"] > 1 and track["pace"] > MOVING)
+    return bool(track["sightings"] > 0 and track["restless"] > 0)
 
 
 @helper
-def _sight(tracks: np.ndarray, x: float, y: float, period: float) -> None:
-    """Credit a sighting to the nearest unseen track, or begin a new one."""
-    best, best_gap, free = -1, MATCH * MATCH, -1
-    for i in range(len(tracks)):
-        gap = (tracks[i]["x"] - x) ** 2 + (tracks[i]["y"] - y) ** 2
-        if not tracks[i]["sightings"]:
-            free = i
-        elif tracks[i]["unseen_for"] and gap < best_gap:
-            best, best_gap = i, gap
-    if best >= 0:
-        track = tracks[best]
-        gain = (1.0 if track["sightings"] == 1 else 0.75) / (period * track["unseen_for"])
-        track["vx"] += gain * (x - track["x"])
-        track["vy"] += gain * (y - track["y"])
-        track["pace"] = max(
-            math.sqrt(track["vx"] ** 2 + track["vy"] ** 2), PACE_MEMORY * track["pace"] * (track["sightings"] > 3)
-        )
-    elif free >= 0:
-        track = tracks[free]
-        track["vx"] = track["vy"] = track["pace"] = 0
-    else:
-        return
-    track["x"], track["y"], track["unseen_for"] = x, y, 0
+def _has_moved(sighting: np.void) -> bool:
+    return bool(sighting["arrived"] * sighting["showing"] > 0.1 and sighting["arrived"] > 0.15)
+
+
+@helper
+def _mismatch(track: np.void, sighting: np.void, period: float) -> float:
+    """How unlikely it is that a sighting is of an unseen track. Above 1 it is not."""
+    if not (track["sightings"] and track["unseen_for"] and sighting["showing"]):
+        return math.inf
+    if not (sighting["round"] or _has_moved(sighting) or (is_mover(track) and sighting["stayed"] < 0.7)):
+        return math.inf
+    seconds, dx, dy = track["unseen_for"] * period, sighting["x"] - track["x"], sighting["y"] - track["y"]
+    if math.hypot(dx + track["vx"] * seconds, dy + track["vy"] * seconds) > FASTEST * seconds + 0.12:
+        return math.inf
+    return math.hypot(dx, dy) / (0.9 + 0.2 * seconds) + 0.05 * seconds
+
+
+@helper
+def _continue(track: np.void, sighting: np.void, period: float) -> None:
+    gain = (1.0 if sighting["round"] or track["sightings"] == 1 else 0.8) / (period * track["unseen_for"])
+    surprise = gain * math.hypot(sighting["x"] - track["x"], sighting["y"] - track["y"])
+    if track["sightings"] > 1:
+        track["waver"] += WAVER_GAIN * (surprise / max(track["pace"], SLOWEST) - track["waver"])
+    track["vx"] += gain * (sighting["x"] - track["x"])
+    track["vy"] += gain * (sighting["y"] - track["y"])
+    speed = math.hypot(track["vx"], track["vy"])
+    track["pace"] = max(speed, PACE_MEMORY * track["pace"])
+    moved = _has_moved(sighting) or (speed > MOVING and (sighting["stayed"] < 0.9 or is_mover(track)))
+    track["restless"] = RESTLESS if moved else max(track["restless"] - 1, 0)
+    track["x"], track["y"], track["unseen_for"] = sighting["x"], sighting["y"], 0
     track["sightings"] += 1
 
 
 @helper
-def _detect(bins: np.ndarray, angles: np.ndarray, now: np.void, tracks: np.ndarray, period: float) -> None:
-    spacing, first, nearest = angles[1] - angles[0], 0, bins[0]
-    for last in range(len(bins)):
-        nearest = min(nearest, bins[last])
-        if last + 1 < len(bins) and abs(bins[last + 1] - bins[last]) < EDGE:
-            continue
-        if nearest < FARTHEST:
-            distance = nearest + RADIUS
-            half = math.asin(RADIUS / distance)
-            fill = (last + 1 - first) * spacing / (2 * half)  # 1 for a whole walker
-            right_is_own = first > 0 and bins[first - 1] > bins[first]
-            left_is_own = last + 1 < len(bins) and bins[last + 1] > bins[last]
-            depth = max(bins[first], bins[last]) - nearest
-            if (
-                (0.75 if right_is_own and left_is_own else 0.5) < fill < 1.3
-                and 0.05 < depth < 0.33
-                and (right_is_own or left_is_own)
-            ):
-                from_right, from_left = angles[first] - spacing / 2 + half, angles[last] + spacing / 2 - half
-                bearing = (
-                    (from_right + from_left) / 2
-                    if right_is_own and left_is_own
-                    else from_right
-                    if right_is_own
-                    else from_left
-                )
-                angle = now["heading"] + bearing
-                _sight(tracks, now["x"] + distance * math.cos(angle), now["y"] + distance * math.sin(angle), period)
-        first, nearest = last + 1, bins[min(last + 1, len(bins) - 1)]
+def _begin(track: np.void, sighting: np.void, now: np.void) -> None:
+    """A disc that is half hidden is probably stepping out from behind what hides it."""
+    dx, dy = sighting["x"] - now["x"], sighting["y"] - now["y"]
+    across = _has_moved(sighting) * sighting["side"] * 0.6 / math.hypot(dx, dy)
+    track["x"], track["y"], track["vx"], track["vy"] = sighting["x"], sighting["y"], -dy * across, dx * across
+    track["sightings"], track["unseen_for"], track["pace"], track["waver"] = 1, 0, 0, 0.4
+    track["restless"] = 2 * _has_moved(sighting)
 
 
 @helper
-def _seek(bins: np.ndarray, angles: np.ndarray, now: np.void, tracks: np.ndarray, i: int, period: float) -> None:
-    """Look for a mover where it is expected: next to a wall or another walker, its outline does not stand out."""
-    dx, dy, spacing = tracks[i]["x"] - now["x"], tracks[i]["y"] - now["y"], angles[1] - angles[0]
-    distance = max(math.sqrt(dx * dx + dy * dy), 2 * RADIUS)
-    middle = ((math.atan2(dy, dx) - now["heading"] + math.pi) % (2 * math.pi) - math.pi - angles[0]) / spacing
-    half = math.asin(RADIUS / distance) / spacing
-    first, stop = max(int(middle - 1.5 * half), 0), min(int(middle + 1.5 * half) + 1, len(bins))
-    nearest = math.inf
-    for j in range(first, stop):
-        nearest = min(nearest, bins[j])
-    total = count = 0
-    for j in range(first, stop):
-        if bins[j] < nearest + RADIUS / 2:  # the near half of a walker's front is 1.7 radii wide
-            total, count = total + j, count + 1
-    if count and abs(nearest + RADIUS - distance) < 0.3 and 0.7 * half < count < 2.2 * half:
-        angle = now["heading"] + angles[0] + total / count * spacing
-        x, y = now["x"] + (nearest + RADIUS) * math.cos(angle), now["y"] + (nearest + RADIUS) * math.sin(angle)
-        for j in range(len(tracks)):
-            if (
-                tracks[j]["sightings"]
-                and not tracks[j]["unseen_for"]
-                and math.hypot(tracks[j]["x"] - x, tracks[j]["y"] - y) < 1.5 * RADIUS
-            ):
-                return
-        _sight(tracks, x, y, period)
+def _assign(tracks: np.ndarray, found: np.ndarray, now: np.void, period: float) -> None:
+    """Credit sightings to tracks, the best match first. Those left over begin tracks."""
+    for _ in range(len(found)):
+        best, best_track, best_sighting = 1.0, -1, -1
+        for i in range(len(tracks)):
+            for j in range(len(found) * (tracks[i]["sightings"] > 0)):
+                mismatch = _mismatch(tracks[i], found[j], period)
+                if mismatch < best:
+                    best, best_track, best_sighting = mismatch, i, j
+        if best_track < 0:
+            break
+        _continue(tracks[best_track], found[best_sighting], period)
+        found[best_sighting]["showing"] = 0
+    for sighting in found:
+        if sighting["showing"] and (sighting["round"] or _has_moved(sighting)):
+            for track in tracks:
+                if not track["sightings"]:
+                    _begin(track, sighting, now)
+                    break
+
+
+@helper
+def _mark_still(
+    scan: np.ndarray, before: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: float, now: np.void,
+    then: np.void, tracks: np.ndarray, busy: bool, still: np.ndarray,
+) -> None:  # fmt: skip
+    """No return on a mover is still. In a busy place one must also have been in the last scan, unless it is near."""
+    (x, y), (cos, sin) = relative(now["x"], now["y"], then), cos_sin(now["heading"] - then["heading"])
+    for i in range(len(scan)):
+        still[i] = not busy or scan[i] < TRUSTED
+        if not still[i]:
+            dx, dy = scan[i] * directions[i, 0], scan[i] * directions[i, 1]
+            still[i] = shows_surface(before, angles, 0.03 + noise, x + dx * cos - dy * sin, y + dx * sin + dy * cos)
+    for track in tracks:
+        if is_mover(track) and not track["unseen_for"]:
+            x, y = relative(track["x"], track["y"], now)
+            first, stop = span(angles, x, y)
+            for i in range(max(first - 3, 0), min(stop + 3, len(scan))):
+                still[i] &= math.hypot(scan[i] * directions[i, 0] - x, scan[i] * directions[i, 1] - y) > RADIUS + 0.1
 
 
 @kernel
 def follow(
-    bins: np.ndarray, angles: np.ndarray, status: np.ndarray, serials: np.ndarray, period: float, radius: float,
-    futures: np.ndarray, tracks: np.ndarray, risks: np.ndarray, nearest: np.ndarray,
+    bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: np.ndarray, status: np.ndarray,
+    max_range: float, period: float, last_bins: np.ndarray, last_status: np.ndarray, found: np.ndarray,
+    tracks: np.ndarray, bustle: np.ndarray, still: np.ndarray,
 ) -> None:  # fmt: skip
-    """Update each robot's tracks.
+    """Update each robot's (N, TRACKS) tracks. `found` is scratch space for sightings.
 
     Args:
-        futures: (actions, T, 3) x, y and time along each action, in the robot's frame.
-        risks: (N, 2, actions) out: from 0 for no threat to over 1 for contact, in this period and after it.
-        nearest: (N, NEAREST, 4) out: the nearest movers' direction over distance, and velocity, in the robot's frame.
+        bustle: (N,) counts the episode's sightings of steady movers.
+        still: (N, bins) out: the returns that may be taken for walls.
     """
     for robot in range(len(status)):
-        now, own = status[robot], tracks[robot]
+        now, then, own, scan, before = status[robot], last_status[robot], tracks[robot], bins[robot], last_bins[robot]
         if not now["active"]:
             continue
-        for i in range(len(own)):
-            track = own[i]
-            if serials[robot] != now["serial"] or track["unseen_for"] >= (COAST if is_mover(track) else 1):
+        anew = not then["active"] or then["serial"] != now["serial"]
+        for i in range(len(before) * anew):
+            before[i] = max_range
+        for track in own:
+            if anew or track["unseen_for"] >= (COAST if is_mover(track) else 1):
                 track["sightings"] = 0
             track["x"] += track["vx"] * period
             track["y"] += track["vy"] * period
             track["unseen_for"] += 1
-        serials[robot] = now["serial"]
-        _detect(bins[robot], angles, now, own, period)
-        for i in range(len(own)):
-            if own[i]["unseen_for"] and own[i]["sightings"] > 2 and is_mover(own[i]):
-                _seek(bins[robot], angles, now, own, i, period)
-
-        for i in range(risks.shape[2]):
-            risks[robot, 0, i] = risks[robot, 1, i] = 0
-        for i in range(NEAREST * 4):
-            nearest[robot, i // 4, i % 4] = 0
-        cos, sin = math.cos(now["heading"]), math.sin(now["heading"])
-        for i in range(len(own)):
-            track = own[i]
-            if not is_mover(track):
-                continue
-            dx, dy = track["x"] - now["x"], track["y"] - now["y"]
-            x, y = dx * cos + dy * sin, dy * cos - dx * sin
-            vx, vy = track["vx"] * cos + track["vy"] * sin, track["vy"] * cos - track["vx"] * sin
-            for action in range(len(futures)):
-                for t in range(futures.shape[1]):
-                    time = futures[action, t, 2]
-                    gap = math.sqrt(
-                        (x + vx * time - futures[action, t, 0]) ** 2 + (y + vy * time - futures[action, t, 1]) ** 2
-                    )
-                    later = int(time > period * 1.01)
-                    risks[robot, later, action] = max(
-                        risks[robot, later, action], 1 - (gap - radius - RADIUS) / RISK_RANGE
-                    )
-            square = max(x * x + y * y, 0.1)
-            entry = (x / square, y / square, vx, vy)
-            for slot in range(NEAREST):  # insert, nearest first
-                held = nearest[robot, slot]
-                if entry[0] ** 2 + entry[1] ** 2 > held[0] ** 2 + held[1] ** 2:
-                    displaced = (np.float64(held[0]), np.float64(held[1]), np.float64(held[2]), np.float64(held[3]))
-                    held[0], held[1], held[2], held[3] = entry
-                    entry = displaced
+        count = integer(0)
+        for i in range(-len(own), 2 * len(scan)):  # look where each mover is expected, then at each silhouette
+            x = y = 0.0
+            if i >= 0:
+                x, y = from_silhouette(scan, angles, i >> 1, 2 * (i & 1) - 1)
+            elif is_mover(own[i]):
+                x, y = relative(own[i]["x"], own[i]["y"], now)
+            if RADIUS * RADIUS < x * x + y * y < FARTHEST * FARTHEST:
+                count = inspect(
+                    scan, before, angles, directions, max_range, noise[robot], now, then, x, y, found, count
+                )
+        _assign(own, found[:count], now, period)
+        for track in own:
+            if track["sightings"] and track["unseen_for"]:  # it cannot be where the scan sees past it
+                x, y = relative(track["x"], track["y"], now)
+                track["missed"] |= depth_behind(scan, angles, max_range, x, y) > RADIUS
+            else:
+                track["missed"] = False
+            bustle[robot] += is_mover(track) and track["sightings"] > 3 and not track["unseen_for"]
+        bustle[robot] *= not anew
+        _mark_still(scan, before, angles, directions, noise[robot], now, then, own, bustle[robot] > BUSY, still[robot])
+        last_status[robot] = now
+        for i in range(len(scan)):
+            before[i] = scan[i]

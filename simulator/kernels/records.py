@@ -36,7 +36,7 @@ WORLD = record(
 REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
 WALKER = record("x y vx vy speed", "haunt blocked")
 RULES = record(
-    "radius period time_limit collision_cost",
+    "radius period time_limit collision_cost detour_cost crowding_cost",
     "seed",
     "in_order new_goal pays_progress restarts explores",
     ("lidar", LIDAR),

@@ -1,5 +1,7 @@
 """What a step pays."""
 
+import numpy as np
+
 from simulator.kernels.jit import helper
 from simulator.kernels.trig import cos_sin
 
@@ -8,10 +10,11 @@ OUTCOME_NAMES = ("running", "goal", "collision", "timeout")
 
 
 @helper
-def progress_reward(event: int, metres_gained: float, collision_cost: float) -> float:
+def progress_reward(event: int, metres_gained: float, moved: float, crowding: float, rules: np.void) -> float:
     """The default reward, for `metres_gained` along the shortest path. A time limit is no event."""
-    ending = 3.0 if event == GOAL else -collision_cost if event == COLLISION else 0.0
-    return 0.3 * metres_gained - 0.02 + ending
+    ending = 3.0 if event == GOAL else -rules["collision_cost"] if event == COLLISION else 0.0
+    costs = 0.02 + rules["detour_cost"] * (moved - metres_gained) + rules["crowding_cost"] * crowding
+    return float(0.3 * metres_gained - costs + ending)
 
 
 @helper

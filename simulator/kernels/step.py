@@ -144,8 +144,9 @@ def advance(
                 score = thesis_reward(
                     ending, old_distance - now["goal_distance"], moved, old_bearing, now["goal_bearing"]
                 )
+                crowding = walkers.crowding(me, crowd, world["walkers"], rules["radius"])
                 rewards[robot] = (
-                    progress_reward(event, gained, rules["collision_cost"]) if rules["pays_progress"] else score
+                    progress_reward(event, gained, moved, crowding, rules) if rules["pays_progress"] else score
                 )
                 me["score"] += score
                 me["total_reward"] += rewards[robot]

@@ -21,6 +21,7 @@ SLOWEST, FASTEST = 0.3, 0.8  # m/s
 START_CLEARANCE = 1.5  # m from the robot
 PERSONAL_SPACE = 1.2  # m between centres, within which a walker steers away
 YIELD_TO_WALKER, YIELD_TO_ROBOT = 1.2, 0.7  # the push at contact, against 1 for the wish to go on
+COMFORT = 0.6  # m between a walker and the robot
 PATIENCE = 4  # periods held up before a walker goes somewhere else
 _SWERVES = np.array([0.0, -0.5, 0.5, -1.1, 1.1, -1.7, 1.7])
 
@@ -152,6 +153,16 @@ def first_touch(
             if share <= 1:
                 x, y, _ = along_arc(me["x"], me["y"], me["heading"], length * share, turn * share)
     return first
+
+
+@helper
+def crowding(me: np.void, crowd: np.ndarray, count: int, radius: float) -> float:
+    """The sum over the walkers of 1 at contact, falling as a square to 0 at a gap of COMFORT."""
+    total = 0.0
+    for i in range(count):
+        gap = math.sqrt((crowd[i]["x"] - me["x"]) ** 2 + (crowd[i]["y"] - me["y"]) ** 2) - radius - RADIUS
+        total += max(1 - gap / COMFORT, 0) ** 2
+    return total
 
 
 @helper

@@ -1,0 +1,68 @@
+"""The scan in bins of a few beams each, and looking a point up in it."""
+
+import math
+
+import numpy as np
+
+from simulator.kernels.jit import helper, kernel
+from simulator.kernels.trig import direction
+
+EDGE = 0.17  # m; a larger jump between neighbouring returns parts two things
+NOISE_MEMORY = 0.7
+
+
+@kernel
+def bin_scan(
+    ranges: np.ndarray, status: np.ndarray, beams: int, width: int, max_range: float, shortest: np.ndarray,
+    surface: np.ndarray, noise: np.ndarray,
+) -> None:  # fmt: skip
+    """Of every `width` beams, the `shortest`, and the mean of those on the same `surface`. Both heal dropped beams.
+
+    `noise` (N,) gets a beam's standard deviation in metres, from the scan's second differences.
+    """
+    for robot in range(len(status)):
+        if not status[robot]["active"]:
+            continue
+        scan = ranges[robot]
+        for i in range(shortest.shape[1]):
+            first, stop = np.uint64(i * width), np.uint64(min((i + 1) * width, beams))
+            least, total, count = scan[first], np.float32(0), np.float32(0)
+            for beam in range(first, stop):
+                least = min(least, scan[beam])
+            for beam in range(first, stop):
+                near = np.float32(scan[beam] < least + np.float32(EDGE))
+                total, count = total + near * scan[beam], count + near
+            shortest[robot, i], surface[robot, i] = least, total / count if least < max_range else least
+        bends, count = 0.0, 1e-9
+        for beam in range(1, beams - 1, 8):
+            bend = abs(scan[beam - 1] - 2 * scan[beam] + scan[beam + 1])
+            usable = (bend < 2 * EDGE) & (scan[beam] < max_range)
+            bends, count = bends + bend * usable, count + usable
+        memory = 0.0 if status[robot]["fresh"] else NOISE_MEMORY
+        noise[robot] = memory * noise[robot] + (1 - memory) * bends / count / math.sqrt(12 / math.pi)
+
+
+@helper
+def bin_at(angles: np.ndarray, x: float, y: float) -> int:
+    """The bin that looks at a point in the robot's frame. It may lie outside the scan."""
+    return int(np.floor((direction(x, y) - angles[0]) / (angles[1] - angles[0]) + 0.5))
+
+
+@helper
+def depth_behind(bins: np.ndarray, angles: np.ndarray, max_range: float, x: float, y: float) -> float:
+    """How far the scan sees past a point in the robot's frame. Without a return it proves nothing, and gives -inf."""
+    i = bin_at(angles, x, y)
+    if not 0 < i < len(bins) - 1:
+        return -math.inf
+    seen = min(bins[i - 1], bins[i], bins[i + 1])
+    return float(seen - math.sqrt(x * x + y * y)) if seen < max_range else -math.inf
+
+
+@helper
+def shows_surface(bins: np.ndarray, angles: np.ndarray, tolerance: float, x: float, y: float) -> bool:
+    """Whether a point in the robot's frame lies on the scan's outline."""
+    i, distance = bin_at(angles, x, y), math.sqrt(x * x + y * y)
+    if not 0 < i < len(bins) - 1:
+        return False
+    right, middle, left = bins[i - 1], bins[i], bins[i + 1]
+    return bool(min(right, middle, left) - tolerance < distance < max(right, middle, left) + tolerance)

@@ -1,0 +1,158 @@
+"""What a robot works out for itself, against the simulation's truth."""
+
+import numpy as np
+import pytest
+
+from agents.classical import CLASSICAL
+from agents.classical.lookout import Lookout
+from simulator.driver import board, choose
+from simulator.encoders import Observation, make_encoder
+from simulator.kernels import chart as fields
+from simulator.kernels.step import CARRY_ON, STAND
+from simulator.kernels.walkers import RADIUS
+from simulator.perception import Bins, Chart, Movers, Reckoning
+from tests import reference
+from tests.builders import AHEAD, QUIET, ROBOT, SPIN_LEFT, room, simulate, step, task
+
+VEER_LEFT = 3
+
+
+def cell_at(chart, x, y):
+    sheet = chart.sheets[0]
+    return int(
+        chart.cells[0, int((y - sheet["bottom"]) / chart.cell) * fields.SIDE + int((x - sheet["left"]) / chart.cell)]
+    )
+
+
+def stage_walker(simulation, x, y, vx, vy, decisions, each):
+    """Walk one walker straight past a standing robot, to end at (x, y)."""
+    for left in range(decisions, 0, -1):
+        simulation.walkers[["x", "y", "vx", "vy"]][0, 0] = (x - vx * left / 2, y - vy * left / 2, vx, vy)
+        simulation.state["walkers_planned_until"] = np.inf
+        step(simulation, CARRY_ON)
+        result = each(simulation.readings)
+    return result
+
+
+@pytest.mark.parametrize(("faults", "noise"), [((), 0.0133), (("noise",), 0.042), (("noise", "dropped"), 0.042)])
+def test_the_scan_shows_its_own_noise(faults, noise):
+    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)), 20, ROBOT, faults=faults)
+    assert simulation.readings.perceive(Bins).noise.mean() == pytest.approx(noise, rel=0.1)
+
+
+@pytest.mark.parametrize("faults", [("slip",), ("drift",), ("slip", "drift")])
+def test_reckoning_takes_out_slip_and_drift(faults):
+    simulation = simulate(room(60, 60, regions=task(5, 5, 0, 55, 40)), 20, faults=faults)
+    for i in range(90):
+        simulation.readings.perceive(Reckoning)
+        step(simulation, VEER_LEFT if i % 30 == 10 else AHEAD)
+    errors = [
+        np.hypot(status["x"] + 5 - simulation.poses[:, 0], status["y"] + 5 - simulation.poses[:, 1]).max()
+        for status in (simulation.readings.status, simulation.readings.perceive(Reckoning).status)
+    ]
+    assert errors[0] > 1 and errors[1] < 0.03
+
+
+def test_reckoning_ignores_a_goal_that_moves():
+    simulation = simulate(room(regions=task(1, 1, 0, 9, 9)))
+    for goal_x in (9, 9, 4, 4):
+        simulation.state["goal_x"] = goal_x
+        step(simulation, AHEAD)
+        pose = simulation.readings.perceive(Reckoning).status[["x", "y", "heading"]][0].tolist()
+    assert pose == pytest.approx((1.2, 0, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize(("faults", "tolerance"), [((), 0.02), (("noise", "dropped"), 0.08)])
+def test_the_tracker_finds_walkers_and_not_pillars(faults, tolerance):
+    world = room(circles=[(7, 5, RADIUS)], regions=task(5, 5, 0, 1, 1))
+    simulation, errors = simulate(world, 30, ROBOT, walkers=2, faults=faults), []
+    for _ in range(20):
+        step(simulation, STAND)
+        for robot in np.flatnonzero(simulation.running):
+            tracks, crowd = simulation.readings.perceive(Movers).tracks[robot], simulation.walkers[robot]
+            for track in tracks[(tracks["sightings"] > 2) & (tracks["unseen_for"] == 0) & (tracks["restless"] > 0)]:
+                true = crowd[np.hypot(crowd["x"] - 5 - track["x"], crowd["y"] - 5 - track["y"]).argmin()]
+                errors.append([true["x"] - 5 - track["x"], true["y"] - 5 - track["y"], true["vx"] - track["vx"]])
+    assert len(errors) > 300
+    assert np.percentile(np.abs(errors), 85, axis=0).max() < tolerance
+
+
+def test_a_walker_is_expected_after_it_passes_behind_the_robot():
+    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)), walkers=1)
+    tracks = stage_walker(simulation, 4, 5, 0, -0.6, 9, lambda readings: readings.perceive(Movers).tracks[0])
+    (track,) = tracks[tracks["sightings"] > 0]
+    assert track["unseen_for"] >= 2 and (track["x"], track["y"]) == pytest.approx((-1, 0), abs=0.15)
+
+
+def test_the_crowd_observation_by_hand():
+    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)), walkers=1)
+    encoder = make_encoder(Observation(movers=True, mover_directions=4), QUIET, 1)
+    crowd = stage_walker(simulation, 5, 6.5, 0, -0.4, 4, encoder.encode)[0, -12:].reshape(3, 4)
+    nearness = 1.5 / 1.5 - 0.375  # on the left, and coming straight on
+    assert crowd == pytest.approx(np.outer([nearness, 0.8 * nearness, 0], [0, 1, 0, 0]), abs=0.02)
+
+
+def test_the_lookout_would_swerve_from_an_oncoming_walker_and_ignores_one_that_leaves():
+    dangers = []
+    for speed in (-0.8, 0.8):
+        simulation = simulate(room(regions=task(2, 5, 0, 9, 9)), walkers=1)
+        x = 3.1 if speed < 0 else 4.4
+        dangers.append(stage_walker(simulation, x, 5, speed, 0, 4, Lookout(QUIET, 1, 0.2, 0.1).dangers)[0].copy())
+    coming, leaving = dangers
+    assert coming.argmax() == AHEAD and coming[AHEAD] > 0.5 > 2 * coming.min()
+    assert leaving.max() < 0.01
+
+
+def test_the_lookout_remembers_a_wall_that_the_scan_has_lost():
+    simulation, lookout = simulate(room(regions=task(9.6, 5, 0, 1, 1))), Lookout(QUIET, 1, 0.2, 0.1)
+    lookout.dangers(simulation.readings)
+    step(simulation, STAND)
+    simulation.readings.scan[:], simulation.readings.allowed[:] = QUIET.lidar.max_range, True
+    assert lookout.dangers(simulation.readings)[0, [SPIN_LEFT, AHEAD]].tolist() == [0, 1]
+
+
+def test_the_chart_plans_round_a_wall_that_it_has_seen():
+    simulation = simulate(room(walls=[(5, 0, 5, 7)], regions=task(3, 2, 0, 8, 2)))
+    chart = simulation.readings.perceive(Chart)
+    returns, plan = chart.returns(0) + np.array([3, 2]), chart.plan(0) + np.array([3, 2])
+    assert reference.clearance(simulation.layout().world, returns).max() < chart.cell
+    assert plan[-1] == pytest.approx((8, 2), abs=2 * chart.cell)
+    assert np.abs(plan[np.abs(plan[:, 0] - 5) < 0.1, 1] - 3.5).min() > 3.5
+    assert np.abs(np.diff(plan, axis=0)).max() < 1.01 * chart.cell
+
+
+def test_a_wall_is_presumed_to_go_on_behind_a_box():
+    simulation = simulate(room(boxes=[(6, 4.5, 6.5, 5.5)], walls=[(8, 0, 8, 10)], regions=task(4, 5, 0, 1, 1)))
+    chart = simulation.readings.perceive(Chart)
+    assert [cell_at(chart, x, 0) & (fields.PRESUMED | fields.SEEN) for x in (3.3, 4, 4.7)] == [0, fields.PRESUMED, 0]
+
+
+def test_a_far_goal_is_sought_along_the_corridor_and_not_through_the_first_door():
+    walls = [(0, 2, 4, 2), (4.9, 2, 40, 2), (2, 2, 2, 6), (7, 2, 7, 6), (2, 6, 7, 6)]
+    simulation = simulate(room(42, 20, walls=walls, regions=task(1, 1, 0, 24, 12)))
+    assert simulation.readings.perceive(Chart).plan(0)[:50, 1].max() < 1
+
+
+def test_the_chart_keeps_what_is_near_when_the_robot_outgrows_it():
+    posts = [(x, 3.5, 0.5) for x in range(5, 200, 5)]
+    simulation = simulate(room(200, 4, circles=posts, regions=task(2, 1, 0, 198, 1)))
+    for _ in range(350):
+        step(simulation, AHEAD)
+        chart = simulation.readings.perceive(Chart)
+    returns = chart.returns(0) + np.array([2, 1])
+    assert simulation.poses[0, 0] - returns[:, 0].min() > 60
+    assert reference.clearance(simulation.layout().world, returns[::7]).max() < chart.cell
+
+
+def test_the_mapper_crosses_a_crowd_in_which_dwa_is_hit():
+    collisions = []
+    for name in ("mapper", "dwa"):
+        simulation, driver = (
+            simulate(room(12, 8, regions=task(1, 4, 0, 11, 4)), 100, ROBOT, walkers=10),
+            CLASSICAL[name](),
+        )
+        board(driver, simulation)
+        while simulation.running.any():
+            simulation.step(choose(driver.decide(simulation.readings), simulation.readings.allowed))
+        collisions.append(100 - simulation.state["goals"].sum())
+    assert collisions[0] <= 4 and collisions[1] >= 15
