@@ -40,22 +40,23 @@ class Network:
     def __call__(self, observations: Tensor, trace: list[tuple[Tensor, Tensor]] | None = None) -> tuple[Tensor, Tensor]:
         """(B, actions) preferences and (B,) values. `trace` gets each layer's input and pre-activation."""
         heads = [self._stack(first, observations, trace) for first in range(0, len(self.layers), self._depth)]
-        preferences, *values = heads[0].split(self.architecture.actions)
-        return preferences.T, (values[0] if values else heads[-1][-1:]).squeeze(0)
+        return heads[0][0], heads[-1][1]
 
-    def _stack(self, first: int, x: Tensor, trace: list[tuple[Tensor, Tensor]] | None) -> Tensor:
-        """(outputs, B) of the stack that begins with layer `first`."""
-        activation, stop = self.architecture.activation, first + self._depth
+    def _stack(self, first: int, x: Tensor, trace: list[tuple[Tensor, Tensor]] | None) -> tuple[Tensor, Tensor]:
+        """The first outputs, one for each action, and the last, of the stack that begins with layer `first`."""
+        activation, actions, stop = self.architecture.activation, self.architecture.actions, first + self._depth
         if BEATS_BLAS and trace is None and torch.get_num_threads() == 1:
             leaves = self._leaves[2 * first : 2 * stop]
-            return Stack.apply(x.contiguous().numpy(), self._matrices[first:stop], ACTIVATIONS[activation], *leaves)
+            return Stack.apply(
+                x.contiguous().numpy(), self._matrices[first:stop], ACTIVATIONS[activation], actions, *leaves
+            )
         for i, (weights, bias) in enumerate(self.layers[first:stop]):
             if i:  # in place is quicker, but would overwrite what `trace` holds
                 x = (x.relu_() if trace is None else x.relu()) if activation == "relu" else x.tanh()
             inputs, x = x, torch.addmm(bias, x, weights)
             if trace is not None:
                 trace.append((inputs, x))
-        return x.T
+        return x[:, :actions], x[:, -1]
 
     def gradient(self, loss: Tensor) -> Tensor:
         """(size,) the gradient of `loss`, laid out as `flat` is."""

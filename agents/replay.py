@@ -22,18 +22,28 @@ class Sample(NamedTuple):
 
 
 @kernel
-def _look_ahead(
-    rewards: np.ndarray, outcomes: np.ndarray, stride: int, steps: int, discount: float, places: np.ndarray,
-    returns: np.ndarray, weights: np.ndarray,
-) -> None:  # fmt: skip
-    """Move each of `places` on by `steps`, or to its episode's end, summing the rewards on the way."""
-    for i in range(len(places)):
-        at, total, weight = places[i], 0.0, 1.0
+def _follow(
+    rewards: np.ndarray, outcomes: np.ndarray, stride: int, steps: int, discount: float, draws: np.ndarray,
+    places: np.ndarray, sums: np.ndarray,
+) -> int:  # fmt: skip
+    """Follow each of `draws` that is a real transition for `steps`, or to its episode's end. Returns how many were.
+
+    (2, B) `places` gets each stretch's first and last place, and `sums` its return and the discount after it.
+    """
+    found = 0
+    for draw in draws:
+        first = at = draw % len(rewards)
+        if outcomes[first] != RUNNING or found == places.shape[1]:
+            continue
+        total, weight = 0.0, 1.0
         for _ in range(steps):
             if outcomes[at] == RUNNING:
                 total, weight, at = total + weight * rewards[at], weight * discount, at + stride
                 at -= len(rewards) * (at >= len(rewards))
-        places[i], returns[i], weights[i] = at, total, weight * (outcomes[at] in (RUNNING, TIMEOUT))
+        places[0, found], places[1, found] = first, at
+        sums[0, found], sums[1, found] = total, weight * (outcomes[at] in (RUNNING, TIMEOUT))
+        found += 1
+    return found
 
 
 class Replay:
@@ -66,19 +76,15 @@ class Replay:
         oldest, stop = max(self.stored - self.size, 0), self.stored - self.lookahead * self.count
         if stop <= oldest:
             return None
-        first = rng.integers(oldest, stop, 2 * count) % self.size
-        first = first[self.outcomes[first] == RUNNING][:count]
-        if not len(first):
-            return None
-        last, (returns, weights) = first.copy(), np.empty((2, len(first)), np.float32)
-        _look_ahead(self.rewards, self.outcomes, self.count, self.lookahead, self.discount, last, returns, weights)
-        observations, following = self.observations.take(first, axis=0), self.observations.take(last, axis=0)
-        return Sample(
-            observations,
-            self.allowed.take(first, axis=0),
-            self.actions[first].astype(np.int64),
-            returns,
-            following,
-            self.allowed.take(last, axis=0),
-            weights,
+        draws, places, sums = (
+            rng.integers(oldest, stop, 2 * count),
+            np.empty((2, count), np.int64),
+            np.empty((2, count), np.float32),
         )
+        found = _follow(self.rewards, self.outcomes, self.count, self.lookahead, self.discount, draws, places, sums)
+        if not found:
+            return None
+        places, sums = places[:, :found], sums[:, :found]
+        observations, allowed = self.observations.take(places, axis=0), self.allowed.take(places, axis=0)
+        actions = self.actions.take(places[0]).astype(np.int64)
+        return Sample(observations[0], allowed[0], actions, sums[0], observations[1], allowed[1], sums[1])

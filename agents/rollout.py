@@ -114,9 +114,9 @@ class Rollout:
 
     def batch(self, numbers: np.ndarray) -> Batch:
         """The numbered transitions of the last `collect`."""
-        observations, allowed, actions, *estimates = self._by_number
+        observations, allowed, actions, probabilities, advantages, values = self._by_number
         rows = np.empty((3 + allowed.shape[1], len(numbers)), np.float32)
-        _gather(numbers, self.settings.normalise_advantages, allowed, actions, *estimates, rows)
+        _gather(numbers, self.settings.normalise_advantages, allowed, actions, probabilities, advantages, values, rows)
         parts = (observations.take(numbers, axis=0), rows[3:], actions.take(numbers), *rows[:3])
         return Batch(*map(torch.from_numpy, parts))
 

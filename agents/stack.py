@@ -71,25 +71,27 @@ def _backward(
 
 
 class Stack(torch.autograd.Function):
-    """Gives the last layer's (outputs, B) results: that way round, work on each output is vector work."""
+    """Gives the first `actions` outputs, (B, actions), and the last, (B,). In memory each output is one row."""
 
     @staticmethod
     def forward(
-        context: Any, observations: np.ndarray, matrices: list[np.ndarray], activation: int, *_: Tensor
-    ) -> Tensor:
+        context: Any, observations: np.ndarray, matrices: list[np.ndarray], activation: int, actions: int, *_: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """The tensors are each layer's weights and bias, whose memory `matrices` share."""
         values = [observations]
         for matrix in matrices:
             values.append(_room(len(observations), matrix.shape[1]))
             _forward(values[-2], matrix, LINEAR if matrix is matrices[-1] else activation, values[-1])
         context.kept = values, matrices, activation
-        return torch.from_numpy(values[-1][:, : matrices[-1].shape[1]].T.copy())
+        rows = values[-1][:, : matrices[-1].shape[1]].T.copy()
+        return torch.from_numpy(rows[:actions].T), torch.from_numpy(rows[-1])
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: Any, of_first: Tensor, of_last: Tensor) -> tuple[Tensor | None, ...]:
         values, matrices, activation = context.kept
         upstream, gradients = values[-1], []
-        _widen(gradient.contiguous().numpy().T, upstream)
+        _widen(np.asfortranarray(of_first.numpy()), upstream)
+        upstream[:, matrices[-1].shape[1] - 1] += of_last.numpy()
         for inputs, matrix in zip(values[-2::-1], matrices[::-1], strict=True):
             height, width = matrix.shape
             sums = _room(inputs.shape[1] + 1, width)
@@ -100,4 +102,4 @@ class Stack(torch.autograd.Function):
                 _widen(matrix[:-1].T, transposed)
                 _backward(upstream, transposed, inputs, activation, downstream)
                 upstream = downstream
-        return None, None, None, *gradients[::-1]
+        return None, None, None, None, *gradients[::-1]

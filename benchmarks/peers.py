@@ -20,6 +20,7 @@ from simulator.encoders import make_encoder
 from simulator.readings import Readings
 from simulator.robot import Robot
 
+SEEDS = 3
 STEPS = {"default": 600_000, "thesis": 36_000}
 
 
@@ -86,7 +87,7 @@ class PeerDriver(Driver):
 def peer(plan: Plan, preset: str) -> Any:
     ours = plan.learner
     env = Adapter(gymnasium.make_vec("QuorumNav/Navigate-v0", ours.robots, preset=preset, max_steps=ours.episode_steps))
-    shared = {"gamma": ours.discount, "max_grad_norm": ours.max_gradient_norm, "seed": 0, "device": "cpu"}
+    shared = {"gamma": ours.discount, "max_grad_norm": ours.max_gradient_norm, "seed": plan.seed, "device": "cpu"}
     shared["learning_rate"] = (lambda left: ours.learning_rate * left) if ours.anneal else ours.learning_rate
     if plan.algorithm == "dqn":
         return sb3.DQN(
@@ -120,30 +121,36 @@ def peer(plan: Plan, preset: str) -> Any:
     return sb3.A2C("MlpPolicy", env, use_rms_prop=False, policy_kwargs=network, **shared)
 
 
+def side_by_side(algorithm: str, preset: str, seed: int) -> list[float]:
+    """Our steps a second, theirs, the ratio, and with the default preset each one's success."""
+    plan = make_plan(
+        algorithm, preset, steps=STEPS[preset], seed=seed, unguarded_share=0, validations=1, validation_episodes=1
+    )
+    with scratch() as folder:
+        end = Run(plan, folder).train()
+    model = peer(plan, preset)
+    seconds, _ = timed(lambda: model.learn(plan.steps))
+    theirs, drivers = model.num_timesteps / seconds, [AgentDriver(end.agent, "ours"), PeerDriver(model, plan)]
+    results = evaluate(drivers, ["mixed:test"], 1000) if preset == "default" else []
+    return [
+        end.steps_per_second,
+        theirs,
+        end.steps_per_second / theirs,
+        *(r.metrics["success"].mean() for r in results),
+    ]
+
+
 def run() -> None:
     torch.set_num_threads(1)
     rows = []
-    for preset, algorithm in (
-        ("default", "ppo"),
-        ("default", "a2c"),
-        ("default", "dqn"),
-        ("thesis", "a2c"),
-        ("thesis", "ppo"),
-    ):
-        plan = make_plan(
-            algorithm, preset, steps=STEPS[preset], unguarded_share=0, validations=1, validation_episodes=1
-        )
-        with scratch() as folder:
-            end = Run(plan, folder).train()
-        model = peer(plan, preset)
-        seconds, _ = timed(lambda model=model, plan=plan: model.learn(plan.steps))
-        theirs, successes = model.num_timesteps / seconds, ["", ""]
-        if preset == "default":
-            results = evaluate([AgentDriver(end.agent, "ours"), PeerDriver(model, plan)], ["mixed:test"], 1000)
-            successes = [f"{result.metrics['success'].mean():.1%}" for result in results]
-        rows.append((f"{algorithm}, {preset}", end.steps_per_second, theirs, end.steps_per_second / theirs, *successes))
+    for preset, algorithms in (("default", ("ppo", "a2c", "dqn")), ("thesis", ("a2c", "ppo"))):
+        for algorithm in algorithms:
+            rounds = np.array([side_by_side(algorithm, preset, seed) for seed in range(SEEDS)])
+            successes = [f"{share:.1%}" for share in rounds[:, 3:].mean(axis=0)] or ["", ""]
+            ratios = " / ".join(f"{ratio:.2f}" for ratio in rounds[:, 2])
+            rows.append((f"{algorithm}, {preset}", *np.median(rounds[:, :2], axis=0).tolist(), ratios, *successes))
     for algorithm in ("acktr", "nes", "brs"):
         with scratch() as folder:
             end = Run(make_plan(algorithm, seconds=3, validations=1, validation_episodes=1), folder).train()
         rows.append((f"{algorithm}, default", end.steps_per_second, "", "", "", ""))
-    show(("Learner", "Steps/s", "stable-baselines3", "Ratio", "Success", "Its success"), rows)
+    show(("Learner", "Steps/s", "stable-baselines3", "Ratio, by seed", "Success", "Its success"), rows)

@@ -4,6 +4,7 @@ QUORUMNAV_LONG_AGENT names one agent that was trained for the members' combined 
 """
 
 import os
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,14 +19,21 @@ from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
 from simulator.robot import load_robot
 from simulator.venues import load_venues
 
-EPISODES = 1000
+EPISODES, SABOTAGED_EPISODES = 4000, 1000
 
 
-def outcomes(name: str, rule: str | None = None, sabotage: str | None = None, guard: bool = True) -> np.ndarray:
-    """Under sabotage, each member is the saboteur in an equal share of the episodes."""
+def outcomes(
+    name: str,
+    episodes: int,
+    rule: str | None = None,
+    sabotage: str | None = None,
+    saboteurs: Sequence[int] = (0,),
+    guard: bool = True,
+) -> np.ndarray:
+    """Under sabotage, each of `saboteurs` takes an equal share of the episodes."""
     driver, robot = load_driver(name), load_robot()
     (venue,), found = load_venues(["hard:test"], robot.radius), []
-    for member, numbers in enumerate(np.array_split(np.arange(EPISODES), len(driver.members) if sabotage else 1)):
+    for member, numbers in zip(saboteurs, np.array_split(np.arange(episodes), len(saboteurs)), strict=True):
         if driver.members:
             driver.rule, driver.sabotage = rule or driver.rule, Sabotage(member, sabotage) if sabotage else None
         found.append(Trial(venue, robot, numbers, guard=guard).run(driver).episodes.last["outcome"])
@@ -34,21 +42,32 @@ def outcomes(name: str, rule: str | None = None, sabotage: str | None = None, gu
 
 def run() -> None:
     members = [member.name for member in load_driver("quorum").members]
-    singles = {name: (name,) for name in ("quorum", *members)} | {"quorum, guard off": ("quorum", None, None, False)}
+    singles = {name: (name, EPISODES) for name in ("quorum", *members)}
+    singles["quorum, guard off"] = ("quorum", EPISODES, None, None, (0,), False)
     if long := os.environ.get("QUORUMNAV_LONG_AGENT"):
-        singles["one PPO, trained for the members' combined time"] = (long,)
+        singles["one PPO, trained for the members' combined time"] = (long, EPISODES)
     with open_workers() as workers:
         found = dict(zip(singles, workers.map(outcomes, list(singles.values())), strict=True))
         rows = [
             (
                 name,
-                *(f"{100 * share.mean():.1f}" for share in (ends != GOAL, ends == COLLISION, ends == TIMEOUT)),
+                *(f"{100 * share.mean():.2f}" for share in (ends != GOAL, ends == COLLISION, ends == TIMEOUT)),
                 f"{mcnemar(ends == GOAL, found['quorum'] == GOAL):.2g}",
             )
             for name, ends in found.items()
         ]
         show(("Driver", "Failures, %", "Collisions, %", "Time-outs, %", "p against quorum"), rows)
-        kinds = (None, "random", "adversarial")
-        ends = iter(workers.map(outcomes, [("quorum", rule, kind) for rule in RULES for kind in kinds]))
-        rows = [(rule, *(f"{100 * (next(ends) == GOAL).mean():.1f}" for _ in kinds)) for rule in RULES]
-        show(("Success, %", "No sabotage", "One member random", "One member adversarial"), rows)
+        kinds, everyone = (None, "random", "adversarial"), range(len(members))
+        cases = {f"quorum, with {name} as the saboteur": (None, [i]) for i, name in enumerate(members)}
+        cases |= {f"{rule}, with each in turn": (rule, everyone) for rule in RULES}
+        jobs = {
+            (title, kind): ("quorum", SABOTAGED_EPISODES, rule, kind, tuple(saboteurs) if kind else (0,))
+            for title, (rule, saboteurs) in cases.items()
+            for kind in kinds
+        }
+        distinct = list(dict.fromkeys(jobs.values()))
+        ends = dict(zip(distinct, workers.map(outcomes, distinct), strict=True))
+        rows = [
+            (title, *(f"{100 * (ends[jobs[title, kind]] == GOAL).mean():.1f}" for kind in kinds)) for title in cases
+        ]
+        show(("Success, %", "No sabotage", "Random", "Adversarial"), rows)

@@ -17,7 +17,7 @@ def select(
     ] = None,
     size: Annotated[int, Option(min=2, help="How many members to choose.")] = 5,
     episodes: Annotated[int, Option(help="For each ensemble that is tried.")] = 200,
-    generations: Annotated[int, Option(min=0, help="Of 128 episodes each, to fit the weights and again the gate.")] = 8,
+    generations: Annotated[int, Option(min=0, help="Of 128 episodes each, to fit the gate.")] = 8,
     task: TaskName = "goal",
     seed: Seed = 0,
     force: Force = False,

@@ -1,5 +1,6 @@
 """Chooses an ensemble's members, rule and weights on validation maps."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ from simulator.errors import UserError
 from simulator.kernels.rewards import COLLISION
 from simulator.venues import Venue, load_venues
 
-NOISE, RATE = 0.6, 0.12  # of the evolution strategy that fits weights
+NOISE, RATE = 0.6, 0.12  # of the evolution strategy that fits the gate
+LEAD = 4  # times another member's weight, for the one that leads
 
 
 class Selection(NamedTuple):
@@ -43,46 +45,48 @@ def merits_of(episodes: Episodes, trial: Trial) -> np.ndarray:
     last = episodes.last
     if trial.explores:
         return np.asarray(last["coverage"] * (last["outcome"] != COLLISION))
-    return np.asarray((last["goals"] > 0) * (1 - 0.2 * last["steps"] / trial.course.rules.max_steps))
+    return np.asarray((last["goals"] > 0) * (1 - 0.1 * last["steps"] / trial.course.rules.max_steps))
 
 
 class _Population(Ensemble):
-    """Gives each robot of a batch its own (robots, size) parameters."""
+    """Gives each robot of a batch its own gate, from (robots, size) parameters."""
 
-    def __init__(self, rule: str, members: Sequence[Driver], parameters: np.ndarray) -> None:
+    def __init__(self, members: Sequence[Driver], parameters: np.ndarray) -> None:
         self.parameters = parameters
-        super().__init__(rule, members)
+        super().__init__("gate", members)
 
     def reset_weights(self, count: int) -> None:
-        if self.rule == "weighted":
-            self.weights = softmax_members(self.parameters.T)
-        else:
-            situation = self.parameters[:, CONDUCT:].reshape(len(self.parameters), -1, SITUATION).transpose(1, 0, 2)
-            self.gate = Gate(situation, self.parameters[:, :CONDUCT], count)
+        situation = self.parameters[:, CONDUCT:].reshape(len(self.parameters), -1, SITUATION).transpose(1, 0, 2)
+        self.gate = Gate(situation, self.parameters[:, :CONDUCT], count)
 
 
-def _evolve(
-    rule: str, members: Sequence[Driver], start: np.ndarray, trial: Trial, generations: int, tick: Callable[[], None]
+def _evolve_gate(
+    members: Sequence[Driver], weights: np.ndarray, trial: Trial, generations: int, tick: Callable[[], None]
 ) -> np.ndarray:
-    """Mirrored random search, on episodes beyond those that choose the winner.
+    """Mirrored random search from fixed log `weights`, on episodes beyond those that choose the winner.
 
-    In every fourth generation of the gate's, a member is sabotaged, so that it learns to notice.
+    In every other generation a member is sabotaged, a weighty one most often, so that the gate learns to notice.
     """
-    rng, parameters, half = np.random.default_rng(trial.seed), start.copy(), BATCH // 2
+    rng, half = np.random.default_rng(trial.seed), BATCH // 2
+    parameters = np.concatenate([np.zeros(CONDUCT), np.pad(weights[:, None], ((0, 0), (0, SITUATION - 1))).ravel()])
     for generation in range(generations):
         tick()
         directions = rng.standard_normal((half, len(parameters)))
-        population = _Population(rule, members, parameters + NOISE * np.vstack([directions, -directions]))
-        if rule == "gate" and generation % 4 == 0 and len(members) > 2:
-            population.sabotage = Sabotage(
-                int(rng.integers(len(members))), "adversarial" if rng.random() < 0.5 else "random"
-            )
+        population = _Population(members, parameters + NOISE * np.vstack([directions, -directions]))
+        if generation % 2 == 0 and len(members) > 2:
+            saboteur = int(rng.choice(len(members), p=softmax_members(weights)))
+            population.sabotage = Sabotage(saboteur, "adversarial" if rng.random() < 0.5 else "random")
         numbers = np.tile(len(trial.numbers) + generation * half + np.arange(half), 2)
         merits = merits_of(drive(population, trial.course, trial.robot, numbers, trial.seed), trial)
         parameters += (
             RATE * (1 - generation / generations) * (merits[:half] - merits[half:]) @ directions / np.sqrt(half)
         )
-    return parameters
+    return parameters.round(3)
+
+
+def _led_by(leader: Driver, members: Sequence[Driver]) -> Ensemble:
+    fit = Fit({leader.name: Trust(weight=round(math.log(LEAD), 3))})
+    return Ensemble("weighted", members, f"led by {leader.name}", fit)
 
 
 def select(
@@ -92,19 +96,20 @@ def select(
     generations: int = 8,
     report: Callable[[float], None] = lambda share: None,
 ) -> Selection:
-    """Grow an ensemble of `size` from the best single driver, fit its weights and its gate, and keep the best rule."""
+    """Grow an ensemble of `size` from the best single driver, choose a leader, fit its gate, and keep the best rule."""
     if len({driver.name for driver in candidates}) < max(len(candidates), 2):
         raise UserError("name at least two different drivers to choose from.")
     size, merits = min(size, len(candidates)), {}
-    work = iter(
-        np.linspace(0, 1, len(candidates) * size + len(RULES) + 2 * generations * BATCH // len(trial.numbers) + 1)
-    )
+    work = iter(np.linspace(0, 1, (len(candidates) + 1) * size + len(RULES) + 1))
     share = 0.0
 
     def judge(driver: Driver) -> float:
         nonlocal share
         share = float(next(work, 1.0))
-        merits[driver.name] = float(merits_of(trial.run(driver, tick=lambda _: report(share)).episodes, trial).mean())
+        if driver.name not in merits:
+            merits[driver.name] = float(
+                merits_of(trial.run(driver, tick=lambda _: report(share)).episodes, trial).mean()
+            )
         return merits[driver.name]
 
     ranked = sorted(candidates, key=judge, reverse=True)
@@ -117,13 +122,11 @@ def select(
             )
         )
 
-    weights = _evolve("weighted", members, np.zeros(size), trial, generations, lambda: report(share))
-    start = np.concatenate([np.zeros(CONDUCT), np.pad(weights[:, None], ((0, 0), (0, SITUATION - 1))).ravel()])
-    gate = _evolve("gate", members, start, trial, generations, lambda: report(share)).round(3)
+    led = max([Ensemble("product", members), *(_led_by(member, members) for member in members)], key=judge)
+    weights = np.array([led.fit.trust.get(member.name, Trust()).weight for member in members])
+    gate = _evolve_gate(members, weights, trial, generations, lambda: report(share))
     trust = {
-        member.name: Trust(
-            merit=round(merits[member.name], 4), weight=round(float(weight), 3), situation=tuple(situation)
-        )
+        member.name: Trust(merit=round(merits[member.name], 4), weight=float(weight), situation=tuple(situation))
         for member, weight, situation in zip(members, weights, gate[CONDUCT:].reshape(size, -1).tolist(), strict=True)
     }
     fit = Fit(trust, tuple(gate[:CONDUCT].tolist()))

@@ -27,18 +27,18 @@ def scanned(sketch: Sketch) -> None:
     sketch.width, sketch.height = round(sketch.between(35, 55), 1), round(sketch.between(25, 45), 1)
     for left, bottom, right, top in _partition(sketch, (0.7, 1.15), (1.2, 2.6), (0.0, 0.2)):
         sketch.furnish(sketch.between(0, 0.15), (left + 1, bottom + 1, right - 1, top - 1), 0.6)
-        for _ in range(sketch.rng.integers(4)):
-            x, y, width, height = (
-                sketch.between(left, right),
-                sketch.between(bottom, top),
-                *sketch.rng.uniform(0.2, 0.7, 2),
-            )
-            x, y = ((left + width, y), (right - width, y), (x, bottom + height), (x, top - height))[
-                sketch.rng.integers(4)
-            ]
-            sketch.rings.append(
-                corners(max(x - width, left), max(y - height, bottom), min(x + width, right), min(y + height, top))
-            )
+        sketch.rings += [_desk(sketch, left, bottom, right, top) for _ in range(sketch.rng.integers(4))]
+    _redraw_as_scan(sketch)
+
+
+def _desk(sketch: Sketch, left: float, bottom: float, right: float, top: float) -> np.ndarray:
+    """A box against one of a room's walls."""
+    x, y, (dx, dy) = sketch.between(left, right), sketch.between(bottom, top), sketch.rng.uniform(0.2, 0.7, 2)
+    x, y = ((left + dx, y), (right - dx, y), (x, bottom + dy), (x, top - dy))[sketch.rng.integers(4)]
+    return corners(max(x - dx, left), max(y - dy, bottom), min(x + dx, right), min(y + dy, top))
+
+
+def _redraw_as_scan(sketch: Sketch) -> None:
     turn = rotation(sketch.between(-0.3, 0.3))
     outer, *solids = (ring @ turn / PIXEL for ring in sketch.rings)
     corner = outer.min(axis=0) - 2
@@ -51,15 +51,17 @@ def scanned(sketch: Sketch) -> None:
         pen.line(ends.ravel().tolist(), fill=0)
     for x, y, radius in sketch.circles:
         pen.circle(((x, y) @ turn / PIXEL - corner).tolist(), radius / PIXEL + 0.5, fill=0)
-    free = np.array(picture)
+    drawn, free = np.array(picture), np.array(picture)
     for axis, shift in product((0, 1), (-1, 1)):
-        free &= np.roll(picture, shift, axis) | (sketch.rng.random(free.shape) > RAGGED)
+        free &= np.roll(drawn, shift, axis) | (sketch.rng.random(free.shape) > RAGGED)
     sketch.rings, sketch.walls, sketch.circles = list(trace(free, PIXEL)), [], []
 
 
 def _partition(sketch: Sketch, doors: Range, halls: Range, spare: Range) -> list[Space]:
-    """Draw the walls, and return the rooms. Doors follow a spanning tree that prefers corridors, so most rooms
-    have one way in. `doors` and `halls` bound the widths, and `spare` the share of other walls that get one too.
+    """Draw the walls, and return the rooms.
+
+    Doors follow a spanning tree that prefers corridors, so most rooms have one way in. `doors` and `halls` bound
+    their widths, and `spare` the share of the other walls that get a door too.
     """
     sketch.enclose()
     corridors, rooms = _divide(sketch, halls)

@@ -1,4 +1,4 @@
-"""What a robot works out from its readings and remembers: moving things, and its own map.
+"""What a robot works out from its readings and remembers: its pose, moving things, and its own map.
 
 Get one with `readings.perceive(Movers)`. It is then updated once for each reading, however many
 members of an ensemble ask.
@@ -72,15 +72,8 @@ class Movers:
         self._summary = (self.tracks, robot.period, float(robot.radius), futures, self.risks, self.nearest)
         last_scan, found = np.zeros_like(readings.perceive(Bins).surface), np.zeros(32, sightings.SIGHTING)
         bustle, self.still = np.zeros(count, np.int64), np.zeros(last_scan.shape, bool)
-        self._memory = (
-            robot.period,
-            last_scan,
-            np.zeros_like(readings.status),
-            found,
-            self.tracks,
-            bustle,
-            self.still,
-        )
+        last_status = np.zeros_like(readings.status)
+        self._memory = (robot.period, last_scan, last_status, found, self.tracks, bustle, self.still)
 
     @property
     def crowded(self) -> np.ndarray:
@@ -112,22 +105,15 @@ class Chart:
         self.cells = np.zeros((count, chart.SIDE**2), np.uint32)
         self.paths = np.zeros((count, search.LONGEST_PATH, 2), np.int32)
         self.guidance = np.zeros((count, 5), np.float32)
-        self._arguments = (
-            *(
-                self.cell,
-                float(np.float32(readings.robot.lidar.max_range)),
-                self.explores,
-                self.sheets,
-                self.cells,
-                self.paths,
-            ),
-            *(np.zeros(chart.SIDE**2, np.int64), np.empty(search.HEAP_SIZE, np.int64), self.guidance),
-        )
+        scratch = (np.zeros(chart.SIDE**2, np.int64), np.empty(search.HEAP_SIZE, np.int64))
+        self._arguments = (self.cell, self.explores, self.sheets, self.cells, self.paths, *scratch, self.guidance)
 
     def update(self, readings: Readings) -> None:
         bins, still = readings.perceive(Bins), readings.perceive(Movers).still
         status = readings.perceive(Reckoning).status
-        guide.guide(bins.surface, bins.angles, bins.directions, bins.noise, still, status, *self._arguments)
+        guide.guide(
+            bins.surface, bins.angles, bins.directions, bins.noise, bins.max_range, still, status, *self._arguments
+        )
 
     def returns(self, robot: int) -> np.ndarray:
         """(K, 2) the cells that hold a return, in metres in the odometry frame."""

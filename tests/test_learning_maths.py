@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from agents.acktr import Factor, natural_gradient, trust_scale
-from agents.dqn import action_values, double_values, mark_down
+from agents.dqn import action_values, double_values, epsilon_greedy, mark_down
 from agents.matmul import add_product
 from agents.nes import centred_ranks
 from agents.network import Network
@@ -186,3 +186,10 @@ def test_calibration_makes_any_scale_equally_confident(scale):
     allowed, probabilities = np.ones((300, 9), bool), np.empty_like(values)
     softmax(values, allowed, calibrate(values, allowed), probabilities)
     assert probabilities.max(axis=1).mean() == pytest.approx(CONFIDENCE, abs=0.005)
+
+
+def test_epsilon_greedy_keeps_to_allowed_actions_and_draws_them_evenly():
+    preferences, allowed = np.tile(np.float32([9, 1, 3, 2, 99]), (301, 1)), np.tile([False, True, True, True], (301, 1))
+    actions = np.empty(301, np.int64)
+    epsilon_greedy(preferences, allowed, np.arange(301) == 300, np.arange(0.5, 301) / 300, actions)
+    assert np.bincount(actions[:300]).tolist() == [0, 100, 100, 100] and actions[300] == 2

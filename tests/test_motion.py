@@ -75,6 +75,16 @@ def test_the_first_of_goal_and_wall_counts(goal_x, outcome):
     assert simulation.outcomes[0] == outcome
 
 
+def test_detours_and_crowding_cost_by_hand():
+    world = room(regions=task(3, 5, math.pi, 9, 5))
+    away, crowded = simulate(world, detour_cost=0.5), simulate(world, crowding_cost=2, walkers=1)
+    step(away, AHEAD)
+    assert away.rewards[0] == pytest.approx(0.3 * -0.3 - 0.02 - 0.5 * (0.3 + 0.3), abs=0.02)
+    crowded.walkers[["x", "y"]][0, 0], crowded.state["walkers_planned_until"] = (3, 5 + 0.175 + 0.22 + 0.3), np.inf
+    step(crowded, SPIN_LEFT)
+    assert crowded.rewards[0] == pytest.approx(-0.02 - 2 * 0.5**2, abs=1e-4)
+
+
 def test_rewards_by_hand():
     world = room(regions=task(2, 5, 0, 8, 5))
     thesis, progress = simulate(world, reward="thesis"), simulate(world)

@@ -1,5 +1,6 @@
 """What a robot works out for itself, against the simulation's truth."""
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -11,6 +12,7 @@ from simulator.kernels import chart as fields
 from simulator.kernels.step import CARRY_ON, STAND
 from simulator.kernels.walkers import RADIUS
 from simulator.perception import Bins, Chart, Movers, Reckoning
+from simulator.readings import Readings
 from tests import reference
 from tests.builders import AHEAD, QUIET, ROBOT, SPIN_LEFT, room, simulate, step, task
 
@@ -156,3 +158,18 @@ def test_the_mapper_crosses_a_crowd_in_which_dwa_is_hit():
             simulation.step(choose(driver.decide(simulation.readings), simulation.readings.allowed))
         collisions.append(100 - simulation.state["goals"].sum())
     assert collisions[0] <= 4 and collisions[1] >= 15
+
+
+@pytest.mark.parametrize("radius", [0.03, 0.6])
+def test_any_robot_can_perceive_any_scan(radius):
+    robot, rng = msgspec.structs.replace(ROBOT, radius=radius), np.random.default_rng(0)
+    readings, lookout = Readings(robot, 4), Lookout(robot, 4, 0.2, 0.1)
+    readings.status["active"] = True
+    for i in range(60):
+        outline = np.repeat(rng.uniform(0.1, rng.uniform(0.5, 25), (4, 47)), 23, axis=1)
+        readings.scan[:] = (outline + rng.normal(0, 0.1, outline.shape)).clip(0.06, 20)
+        for name in ("x", "y", "heading", "goal_bearing"):
+            readings.status[name] += rng.normal(0, 300 if i % 20 == 19 else 0.3, 4)
+        readings.status["goal_distance"] = rng.uniform(0, 300, 4)
+        readings.up_to_date.clear()
+        assert np.isfinite(readings.perceive(Chart).guidance).all() and (lookout.dangers(readings) >= 0).all()

@@ -24,7 +24,8 @@ from simulator.settings import read_toml
 
 TUNED = ASSETS / "agents" / "classical.toml"
 TEMPERATURE = 0.04  # makes the scores about as confident as a trained policy
-ALARM = 100  # the log-odds against a sure collision; in an ensemble it objects to danger, and is easy about the rest
+# A wary driver's log-odds against a sure collision. In an ensemble it objects to danger, and is easy about the rest.
+ALARM = 100
 MARGIN = 0.04  # m
 
 

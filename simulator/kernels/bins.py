@@ -11,6 +11,17 @@ EDGE = 0.17  # m; a larger jump between neighbouring returns parts two things
 NOISE_MEMORY = 0.7
 
 
+@helper
+def _roughness(scan: np.ndarray, max_range: float) -> float:
+    """A beam's standard deviation, from second differences, whose mean size is √(12 / π) times that."""
+    bends, count = 0.0, 1e-9
+    for beam in range(1, len(scan) - 1, 8):
+        bend = abs(scan[beam - 1] - 2 * scan[beam] + scan[beam + 1])
+        usable = (bend < 2 * EDGE) & (scan[beam] < max_range)
+        bends, count = bends + bend * usable, count + usable
+    return bends / count / math.sqrt(12 / math.pi)
+
+
 @kernel
 def bin_scan(
     ranges: np.ndarray, status: np.ndarray, beams: int, width: int, max_range: float, shortest: np.ndarray,
@@ -18,7 +29,7 @@ def bin_scan(
 ) -> None:  # fmt: skip
     """Of every `width` beams, the `shortest`, and the mean of those on the same `surface`. Both heal dropped beams.
 
-    `noise` (N,) gets a beam's standard deviation in metres, from the scan's second differences.
+    `noise` (N,) gets a beam's standard deviation in metres.
     """
     for robot in range(len(status)):
         if not status[robot]["active"]:
@@ -33,13 +44,8 @@ def bin_scan(
                 near = np.float32(scan[beam] < least + np.float32(EDGE))
                 total, count = total + near * scan[beam], count + near
             shortest[robot, i], surface[robot, i] = least, total / count if least < max_range else least
-        bends, count = 0.0, 1e-9
-        for beam in range(1, beams - 1, 8):
-            bend = abs(scan[beam - 1] - 2 * scan[beam] + scan[beam + 1])
-            usable = (bend < 2 * EDGE) & (scan[beam] < max_range)
-            bends, count = bends + bend * usable, count + usable
         memory = 0.0 if status[robot]["fresh"] else NOISE_MEMORY
-        noise[robot] = memory * noise[robot] + (1 - memory) * bends / count / math.sqrt(12 / math.pi)
+        noise[robot] = memory * noise[robot] + (1 - memory) * _roughness(scan[:beams], max_range)
 
 
 @helper

@@ -30,9 +30,9 @@ _STAMPS = ((_RADII < 1) * BLOCKED_ONE + (_RADII < 1.6) * TIGHT_ONE + (_RADII < 2
 
 CLEAR_WITHIN = 20  # cells around the robot in which returns that have gone are erased at once
 ERASE_WITHIN, DRAW_WITHIN = 56, 120  # cells within which they are erased at all, and a scan is drawn
-SHADE, VISTA_BEYOND = 4, 40  # cells
+SHADE, VISTA_BEYOND = 4, 40
 
-# `left` and `bottom` place cell (0, 0) in the odometry frame, in metres; the four ends bound what has been drawn.
+# `left` and `bottom` place cell (0, 0) in the reckoned frame, in metres; the four ends bound what has been drawn.
 SHEET = record(
     "left bottom x y goal_x goal_y anchor_x anchor_y",
     "serial ticks low_x low_y high_x high_y cursor length planned_at anchored_at",
@@ -64,7 +64,7 @@ def include(sheet: np.void, x: float, y: float) -> None:
 
 @helper
 def wipe(sheet: np.void, cells: np.ndarray, middle_x: float, middle_y: float, cell: float) -> None:
-    """Begin a blank chart around a point in the odometry frame."""
+    """Begin a blank chart around a point in the reckoned frame."""
     for row in range(max(sheet["low_y"] - MARGIN, 0), min(sheet["high_y"] + MARGIN, SIDE)):
         for column in range(max(sheet["low_x"] - MARGIN, 0), min(sheet["high_x"] + MARGIN, SIDE)):
             cells[np.uint64(row * SIDE + column)] = 0
@@ -87,7 +87,7 @@ def scroll(sheet: np.void, cells: np.ndarray, right: int, up: int, cell: float) 
     sheet["x"], sheet["y"] = sheet["x"] - right, sheet["y"] - up
     sheet["low_x"], sheet["high_x"] = max(sheet["low_x"] - right, 0), min(sheet["high_x"] - right, SIDE)
     sheet["low_y"], sheet["high_y"] = max(sheet["low_y"] - up, 0), min(sheet["high_y"] - up, SIDE)
-    sheet["cursor"] = sheet["length"] = 0
+    sheet["cursor"], sheet["length"], sheet["planned_at"] = 0, 0, -1000
 
 
 @helper
@@ -100,19 +100,12 @@ def erase_gone(
     Each call does every other row nearby, and every sixteenth farther off.
     """
     per_radian, cos, sin = 1 / (angles[1] - angles[0]), math.cos(heading), math.sin(heading)
-    phase = sheet["ticks"]
-    for row in range(
-        max(int(y) - ERASE_WITHIN, sheet["low_y"], MARGIN),
-        min(int(y) + ERASE_WITHIN, sheet["high_y"] + 1, SIDE - MARGIN),
-    ):
-        width = (
-            ERASE_WITHIN
-            if (row + phase) & 15 == 0
-            else CLEAR_WITHIN * ((row + phase) & 1 == 0 and abs(row - y) < CLEAR_WITHIN)
-        )
-        for column in range(
-            max(int(x) - width, sheet["low_x"], MARGIN), min(int(x) + width, sheet["high_x"] + 1, SIDE - MARGIN)
-        ):
+    low_x, high_x, phase = max(sheet["low_x"], MARGIN), min(sheet["high_x"] + 1, SIDE - MARGIN), sheet["ticks"]
+    low_y, high_y = max(sheet["low_y"], MARGIN), min(sheet["high_y"] + 1, SIDE - MARGIN)
+    for row in range(max(int(y) - ERASE_WITHIN, low_y), min(int(y) + ERASE_WITHIN, high_y)):
+        near = (row + phase) & 1 == 0 and abs(row - y) < CLEAR_WITHIN
+        width = ERASE_WITHIN if (row + phase) & 15 == 0 else CLEAR_WITHIN * near
+        for column in range(max(int(x) - width, low_x), min(int(x) + width, high_x)):
             code = integer(cells[np.uint64(row * SIDE + column)] & POINT) - 1
             if code < 0:
                 continue
@@ -153,19 +146,17 @@ def draw_scan(
     cos, sin = math.cos(heading), math.sin(heading)
     moved, sheet["x"], sheet["y"] = math.hypot(x - sheet["x"], y - sheet["y"]) * (sheet["ticks"] > 1), x, y
     farthest, swept, scale = min(x, y, SIDE - x, SIDE - y) - MARGIN, int(SIGHT / cell), 1 / cell
+    blur = min(noise * scale, 1.0)
     for behind in range(3):
         cells[int(y - behind * sin) * SIDE + int(x - behind * cos)] |= TRODDEN * (behind == 0 or moved > behind - 0.5)
     for i in range(len(bins)):
         dx, dy = directions[i, 0] * cos - directions[i, 1] * sin, directions[i, 0] * sin + directions[i, 1] * cos
         hit, distance = bins[i] < max_range, bins[i] * scale
         if hit and still[i] and distance < min(farthest, DRAW_WITHIN):
-            depth = distance + noise * scale  # or noise would narrow every door
+            depth = distance + blur  # or noise would narrow every door
             px, py = x + depth * dx, y + depth * dy
             at = int(py) * SIDE + int(px)
-            keep = (
-                not (cells[at] | cells[int(py + 2 * noise * scale * dy) * SIDE + int(px + 2 * noise * scale * dx)])
-                & POINT
-            )
+            keep = not (cells[at] | cells[int(py + 2 * blur * dy) * SIDE + int(px + 2 * blur * dx)]) & POINT
             if keep and distance > CLEAR_WITHIN:  # something far off in the middle of known floor is passing by
                 keep = not cells[at] & cells[at - 1] & cells[at + 1] & cells[at - SIDE] & cells[at + SIDE] & SEEN
             if keep:

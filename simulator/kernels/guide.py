@@ -67,8 +67,8 @@ def _mark_stuck(sheet: np.void, cells: np.ndarray, path: np.ndarray, x: float, y
 
 @kernel
 def guide(
-    bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: np.ndarray, still: np.ndarray,
-    status: np.ndarray, cell: float, max_range: float, explores: bool, sheets: np.ndarray, charts: np.ndarray,
+    bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: np.ndarray, max_range: float,
+    still: np.ndarray, status: np.ndarray, cell: float, explores: bool, sheets: np.ndarray, charts: np.ndarray,
     paths: np.ndarray, best: np.ndarray, heap: np.ndarray, guidance: np.ndarray,
 ) -> None:  # fmt: skip
     """Draw each active robot's scan on its chart, plan again if need be, and fill its row of `guidance`."""

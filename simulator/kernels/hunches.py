@@ -47,10 +47,8 @@ def extend_walls(
                 continue
             dx, dy = _course(bins, directions, cell, end, inwards)
             for step in range(EXTENSION if dx or dy else 0):
-                ahead, aside = (
-                    bins[end] / cell * directions[end, 0] + step * dx,
-                    bins[end] / cell * directions[end, 1] + step * dy,
-                )
+                ahead = bins[end] / cell * directions[end, 0] + step * dx
+                aside = bins[end] / cell * directions[end, 1] + step * dy
                 px, py = x + ahead * cos - aside * sin, y + ahead * sin + aside * cos
                 at = int(py - 0.5) * SIDE + int(px - 0.5)
                 if step > 2 and cells[int(py) * SIDE + int(px)] & SEEN:
