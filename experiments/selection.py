@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from ensemble.ensemble import Ensemble, Fit, Sabotage
+from ensemble.ensemble import Ensemble, Fit, Sabotage, SabotageKind
 from ensemble.gate import CONDUCT, SITUATION, Gate, Trust, softmax_members
 from ensemble.rules import RULES
 from experiments.evaluation import Trial, robot_for
@@ -18,6 +18,8 @@ from simulator.venues import Venue, load_venues
 
 NOISE, RATE = 0.6, 0.12  # of the evolution strategy that fits the gate
 LEAD = 4  # times another member's weight, for the one that leads
+
+FINALISTS, DISTRUST = 3, 0.2  # rules that are also judged under sabotage, and how much that counts
 
 
 class Selection(NamedTuple):
@@ -89,6 +91,17 @@ def _led_by(leader: Driver, members: Sequence[Driver]) -> Ensemble:
     return Ensemble("weighted", members, f"led by {leader.name}", fit)
 
 
+def _under_sabotage(ensemble: Ensemble, member: int, trial: Trial, tick: Callable[[], None]) -> float:
+    """The merit over a few of the trial's episodes, with each kind of sabotage."""
+    merits, numbers = [], trial.numbers[: len(trial.numbers) // 5 + 1]
+    for kind in get_args(SabotageKind):
+        ensemble.sabotage = Sabotage(member, kind)
+        episodes = drive(ensemble, trial.course, trial.robot, numbers, trial.seed, watch=lambda *_: tick())
+        merits.append(merits_of(episodes, trial).mean())
+    ensemble.sabotage = None
+    return float(np.mean(merits))
+
+
 def select(
     candidates: Sequence[Driver],
     trial: Trial,
@@ -130,4 +143,11 @@ def select(
         for member, weight, situation in zip(members, weights, gate[CONDUCT:].reshape(size, -1).tolist(), strict=True)
     }
     fit = Fit(trust, tuple(gate[:CONDUCT].tolist()))
-    return Selection(max((Ensemble(rule, members, fit=fit) for rule in RULES), key=judge), merits)
+    finalists = sorted((Ensemble(rule, members, fit=fit) for rule in RULES), key=judge, reverse=True)[:FINALISTS]
+
+    def standing(ensemble: Ensemble) -> float:
+        name = f"{ensemble.rule}, with its leader sabotaged"
+        merits[name] = _under_sabotage(ensemble, int(weights.argmax()), trial, lambda: report(share))
+        return merits[ensemble.name] + DISTRUST * merits[name]
+
+    return Selection(max(finalists, key=standing) if size > 2 else finalists[0], merits)
