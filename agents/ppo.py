@@ -11,8 +11,11 @@ from agents.settings import PPOSettings
 
 
 def clipped_objective(ratios: Tensor, advantages: Tensor, clip_range: float) -> Tensor:
-    """The mean gain from (B,) probability ratios, which stops growing outside 1 ± `clip_range`."""
-    return torch.minimum(ratios * advantages, ratios.clamp(1 - clip_range, 1 + clip_range) * advantages).mean()
+    """The mean gain from (B,) probability ratios, which stops growing outside 1 ± `clip_range`.
+
+    The paper's min(r A, clip(r) A) is min(r A, A + ε |A|), which takes half the operations.
+    """
+    return (ratios * advantages).clamp(max=advantages.add(advantages.abs(), alpha=clip_range)).mean()
 
 
 class PPO(Learner):

@@ -25,10 +25,14 @@ STEPS = {"default": 600_000, "thesis": 36_000}
 
 
 class Adapter(VecEnv):
-    """The native vector environment, as stable-baselines3 wants it. It sees a restart as an episode's first step."""
+    """The native vector environment, as stable-baselines3 wants it. It sees a restart as an episode's first step.
+
+    Attributes:
+        steps: counted as a run counts its own, without those that only restart an episode.
+    """
 
     def __init__(self, env: Any) -> None:
-        self.env = env
+        self.env, self.steps = env, 0
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
     def reset(self) -> np.ndarray:
@@ -42,7 +46,9 @@ class Adapter(VecEnv):
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         for i in np.flatnonzero(truncated):
             infos[i] = {"terminal_observation": observations[i], "TimeLimit.truncated": True}
-        return observations, rewards, terminated | truncated, infos
+        ended = terminated | truncated
+        self.steps += self.num_envs - np.count_nonzero(ended)
+        return observations, rewards, ended, infos
 
     def get_attr(self, *_: Any) -> list[None]:
         return [None] * self.num_envs
@@ -130,7 +136,7 @@ def side_by_side(algorithm: str, preset: str, seed: int) -> list[float]:
         end = Run(plan, folder).train()
     model = peer(plan, preset)
     seconds, _ = timed(lambda: model.learn(plan.steps))
-    theirs, drivers = model.num_timesteps / seconds, [AgentDriver(end.agent, "ours"), PeerDriver(model, plan)]
+    theirs, drivers = model.env.steps / seconds, [AgentDriver(end.agent, "ours"), PeerDriver(model, plan)]
     results = evaluate(drivers, ["mixed:test"], 1000) if preset == "default" else []
     return [
         end.steps_per_second,

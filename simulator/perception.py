@@ -5,6 +5,7 @@ members of an ensemble ask.
 """
 
 import math
+import mmap
 
 import numpy as np
 
@@ -102,7 +103,10 @@ class Chart:
         self.cell = readings.robot.radius * chart.CELL_PER_RADIUS
         self.sheets = np.zeros(count, chart.SHEET)
         self.sheets["serial"] = -1
-        self.cells = np.zeros((count, chart.SIDE**2), np.uint32)
+        # NumPy would ask for huge pages, and a small map would then pay for clearing all of each chart.
+        self.cells = np.frombuffer(
+            mmap.mmap(-1, count * chart.SIDE**2 * 4, access=mmap.ACCESS_COPY), np.uint32
+        ).reshape(count, -1)
         self.paths = np.zeros((count, search.LONGEST_PATH, 2), np.int32)
         self.guidance = np.zeros((count, 5), np.float32)
         scratch = (np.zeros(chart.SIDE**2, np.int64), np.empty(search.HEAP_SIZE, np.int64))
