@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from simulator.kernels.jit import kernel
 from simulator.kernels.rewards import RUNNING, TIMEOUT
@@ -47,13 +48,16 @@ def _follow(
 
 
 class Replay:
-    """A ring of steps of every robot, in order, so each observation is stored once."""
+    """A ring of steps of every robot, in order, so each observation is stored once.
+
+    Observations are kept in half precision, which is finer than the lidar's noise, and halves the memory to fetch.
+    """
 
     def __init__(self, task: Task, capacity: int, lookahead: int, discount: float) -> None:
         self.task, self.lookahead, self.discount = task, lookahead, discount
         self.count = len(task.observations)
         self.size = max(capacity // self.count, 2 * lookahead) * self.count
-        self.observations = np.zeros((self.size, task.observations.shape[1]), np.float32)
+        self.observations = np.zeros((self.size, task.observations.shape[1]), np.float16)
         self.allowed = np.zeros((self.size, task.allowed.shape[1]), bool)
         self.outcomes, self.actions = np.zeros((2, self.size), np.int8)
         self.rewards = np.zeros(self.size, np.float32)
@@ -62,11 +66,8 @@ class Replay:
     def step(self, actions: np.ndarray) -> None:
         """Step the task, and remember it."""
         task, rows = self.task, slice(self.stored % self.size, self.stored % self.size + self.count)
-        self.observations[rows], self.allowed[rows], self.outcomes[rows] = (
-            task.observations,
-            task.allowed,
-            task.outcomes,
-        )
+        torch.from_numpy(self.observations[rows]).copy_(torch.from_numpy(task.observations))  # NumPy converts slowly
+        self.allowed[rows], self.outcomes[rows] = task.allowed, task.outcomes
         task.step(actions)
         self.actions[rows], self.rewards[rows] = actions, task.rewards
         self.stored += self.count
@@ -85,6 +86,7 @@ class Replay:
         if not found:
             return None
         places, sums = places[:, :found], sums[:, :found]
-        observations, allowed = self.observations.take(places, axis=0), self.allowed.take(places, axis=0)
+        observations = torch.from_numpy(self.observations.take(places, axis=0)).float().numpy()
+        allowed = self.allowed.take(places, axis=0)
         actions = self.actions.take(places[0]).astype(np.int64)
         return Sample(observations[0], allowed[0], actions, sums[0], observations[1], allowed[1], sums[1])

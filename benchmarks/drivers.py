@@ -11,7 +11,7 @@ from experiments.evaluation import evaluate
 from experiments.statistics import mcnemar, sign_flip
 from experiments.workers import open_workers
 
-NAMES = ("quorum", "a2c", "ppo", "acktr", "dqn", "nes", "brs", "dwa", "bug", "mapper", "planner")
+NAMES = ("quorum", "a2c", "ppo", "acktr", "crowd-ppo", "dqn", "nes", "brs", "dwa", "bug", "mapper", "planner")
 EXPLORERS = ("frontier", "explorer-ppo", "explorer-acktr", "explorers")
 
 
@@ -36,7 +36,7 @@ def run() -> None:
     }
     with open_workers() as workers:
         for guard in (True, False):
-            names = NAMES if guard else NAMES[:7]
+            names = NAMES if guard else NAMES[:8]
             found = iter(
                 workers.map(metrics, [(name, *place, {"guard": guard}) for name in names for place in places.values()])
             )
