@@ -1,7 +1,6 @@
 """Proximal policy optimisation with the clipped objective (Schulman et al., 2017)."""
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from agents.learner import Learner, TaskMaker

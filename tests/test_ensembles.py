@@ -111,6 +111,20 @@ def test_selection_drops_a_useless_member_and_its_result_is_saved_whole(tmp_path
     assert np.array_equal(first.episodes.last["x"], again.episodes.last["x"])
 
 
+def test_selection_lets_a_lone_good_driver_lead():
+    candidates = [Fixed("left", 0), Fixed("also left", 0), load_driver("dwa")]
+    found = select(candidates, validation_trial(candidates, ["open_room"], 4), size=3, generations=0)
+    assert found.merits["led by dwa"] > 0.9 and found.merits["led by left"] == 0
+    assert found.ensemble.weights[:, 0] == pytest.approx([4 / 6, 1 / 6, 1 / 6], abs=1e-3)
+    assert sum(name.endswith("sabotaged") for name in found.merits) == 3
+
+
+def test_the_quorum_survives_the_sabotage_of_its_leader():
+    quorum = load_driver("quorum")
+    quorum.sabotage = Sabotage(int(quorum.weights.argmax()), "adversarial")
+    assert evaluate([quorum], ["office"], 20)[0].metrics["success"].all()
+
+
 @pytest.mark.parametrize("robot", ["turtlebot2", "burger"])
 @pytest.mark.parametrize(
     ("name", "place"), [("dwa", "pillars"), ("bug", "trap"), ("mapper", "labyrinth"), ("planner", "labyrinth")]

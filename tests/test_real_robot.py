@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from agents.agent import AgentDriver, bundled_agents
-from agents.network import Network, log_policy
+from agents.network import Network
 from ensemble.catalogue import load_driver
 from ensemble.export import export
 from ensemble.navigator import Navigator, Odometry, Scan
@@ -36,7 +36,11 @@ def run_exported(driver, tmp_path):
     own, agents = driver.decide(readings), [member for member in everyone(driver) if isinstance(member, AgentDriver)]
     for name, about in json.loads((tmp_path / "model.json").read_text())["inputs"].items():
         feed[name] = {
-            "observation": lambda: agents[0].encoder.observations,
+            "observation": lambda about=about: next(
+                agent.encoder.observations
+                for agent in agents
+                if agent.encoder.settings.layout(agent.robot) == about["layout"]
+            ),
             "sensible": lambda: agents[0].encoder.allowed,
             "allowed": lambda: readings.allowed,
             "uniform": lambda: driver.draws(readings)[:, None],
@@ -56,11 +60,8 @@ def test_onnx_matches_pytorch(tmp_path, name):
     network = Network(driver.agent.card.network, torch.Generator())
     network.array[:] = driver.agent.parameters
     preferences, _ = network(torch.from_numpy(driver.encoder.observations))
-    expected = (
-        log_policy(preferences / driver.agent.temperature, torch.from_numpy(driver.encoder.allowed))
-        .exp()
-        .T.numpy(force=True)
-    )
+    preferences = preferences.masked_fill(~torch.from_numpy(driver.encoder.allowed), -np.inf)
+    expected = (preferences / driver.agent.temperature).softmax(dim=1).numpy(force=True)
     assert exported == pytest.approx(expected[going], abs=1e-4)
     assert exported == pytest.approx(own, abs=1e-4)
 
