@@ -113,6 +113,13 @@ def test_the_lookout_remembers_a_wall_that_the_scan_has_lost():
     assert lookout.dangers(simulation.readings)[0, [SPIN_LEFT, AHEAD]].tolist() == [0, 1]
 
 
+def test_a_lookout_that_joins_in_mid_episode_remembers_no_wall():
+    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)))
+    step(simulation, STAND)
+    simulation.readings.scan[:] = QUIET.lidar.max_range
+    assert not Lookout(QUIET, 1, 0.2, 0.1).dangers(simulation.readings).any()
+
+
 def test_the_chart_plans_round_a_wall_that_it_has_seen():
     simulation = simulate(room(walls=[(5, 0, 5, 7)], regions=task(3, 2, 0, 8, 2)))
     chart = simulation.readings.perceive(Chart)

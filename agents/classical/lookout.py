@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from agents.classical.forecast import ROWS, STEPS, STRIDES, WEIGHT, X, Y, foresee, pace_share
-from agents.classical.walls import SECTORS, clearance_squared, recall_walls
+from agents.classical.walls import NOWHERE, SECTORS, clearance_squared, recall_walls
 from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import WIDTH, aligned_zeros, load, maximum, minimum, repeat, sqrt, store, total
 from simulator.kernels.movers import TRACKS
@@ -140,7 +140,7 @@ class Lookout:
             np.array([(robot.radius, robot.period, berth, doubt)], CARE),
             arc_poses(speeds, turn_rates, np.array(robot.period)),
             preferences(robot),
-            np.zeros((count, 2, SECTORS)),
+            np.full((count, 2, SECTORS), NOWHERE),
             aligned_zeros(2, SECTORS),
             aligned_zeros(TRACKS, ROWS, WIDTH),
             aligned_zeros(TRACKS, 3, WIDTH),
