@@ -22,7 +22,7 @@ analysis = Analysis(
     hiddenimports=[*(name for package in OWN for name in collect_submodules(package)), "onnx", "optuna", "tensorboardX"],
     excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio"],
     # numba caches a kernel by its source file, so those must be real files.
-    module_collection_mode={"simulator": "py", "agents": "py"},
+    module_collection_mode={"simulator": "py", "agents": "py", "ensemble": "py"},
     hooksconfig={"matplotlib": {"backends": "Agg"}},
 )
 binaries, datas = (

@@ -44,6 +44,8 @@ def run() -> None:
     members = [member.name for member in load_driver("quorum").members]
     singles = {name: (name, EPISODES) for name in ("quorum", *members)}
     singles["quorum, guard off"] = ("quorum", EPISODES, None, None, (0,), False)
+    singles["quorum without its critic (gate)"] = ("quorum", EPISODES, "gate")
+    singles |= {f"the critic with {name} alone": (f"arbiter:{name}", EPISODES) for name in ("mapper", "a2c")}
     if long := os.environ.get("QUORUMNAV_LONG_AGENT"):
         singles["one PPO, trained for the members' combined time"] = (long, EPISODES)
     with open_workers() as workers:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ensemble.catalogue import load_driver
 from simulator.course import Course, Rules
+from simulator.driver import board
 from simulator.layout import Layout
 from simulator.robot import load_robot
 from simulator.sensor import ideal_scans
@@ -14,8 +16,17 @@ from simulator.world import World, corners
 _ROBOT = load_robot()
 _ROOM = Layout(World("room", (corners(0, 0, 3, 3),)), _ROBOT.radius)
 
+
+def _decide_once() -> None:
+    """Between them the quorum's members and rule use every kind of perception."""
+    quorum, simulation = load_driver("quorum"), Simulation(Course([_ROOM], Rules()), _ROBOT, 1)
+    board(quorum, simulation)
+    quorum.decide(simulation.reset(0))
+
+
 STAGES: list[tuple[str, Callable[[], object]]] = [
     ("Compiling the path planner", lambda: Course([_ROOM], Rules())),
     ("Compiling the lidar", lambda: ideal_scans(_ROOM, _ROBOT, np.ones((1, 3)))),
     ("Compiling the robot", lambda: Simulation(Course([_ROOM], Rules()), _ROBOT, 1).reset(0)),
+    ("Compiling the drivers", _decide_once),
 ]

@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ensemble.arbiter.critic import Critic, bundled_parameters
 from ensemble.gate import CONDUCT, Gate, Trust, softmax_members
-from ensemble.rules import RULES, Poll
+from ensemble.rules import GATED, RULES, Poll
 from simulator.driver import Driver
 from simulator.errors import UserError, suggest
+from simulator.perception import Chart, FrontierChart
 from simulator.readings import Readings
 from simulator.robot import Robot
 
@@ -17,7 +19,7 @@ SabotageKind = Literal["random", "adversarial"]
 
 
 class Fit(NamedTuple):
-    """What the `chair`, `weighted` and `gate` rules know, by member's name. A stranger gets the average."""
+    """What the `chair`, `weighted`, `gate` and `arbiter` rules know, by member's name. A stranger gets the average."""
 
     trust: dict[str, Trust]
     conduct: tuple[float, ...] = (0.0,) * CONDUCT
@@ -36,6 +38,7 @@ class Ensemble(Driver):
     Attributes:
         ballots: (members, N, actions) what each member said at the last decision.
         weights: (members, 1 or N) of the `weighted` rule; `gate` has the `gate` rule's.
+        critic: the `arbiter` rule's, once that has been in force since `start`.
     """
 
     def __init__(self, rule: str, members: Sequence[Driver], name: str = "", fit: Fit | None = None) -> None:
@@ -55,6 +58,7 @@ class Ensemble(Driver):
         self.rule, self.members, self.fit = rule, list(members), fit or Fit({})
         self.name = name or f"{rule}:{','.join(member.name for member in members)}"
         self.sabotage: Sabotage | None = None
+        self.critic: Critic | None = None
         self.ballots = np.empty((0, 0, 0), np.float32)
         self._trust = [self.fit.trust.get(member.name, Trust()) for member in members]
         self.merits = np.array([trust.merit for trust in self._trust])
@@ -73,14 +77,19 @@ class Ensemble(Driver):
 
     def start(self, robot: Robot, count: int) -> None:
         self.reset_weights(count)
+        self.critic = None
         for member in self.members:
             member.start(robot, count)
 
     def decide(self, readings: Readings) -> np.ndarray:
+        self.ask(readings)
+        return self.combine(readings)
+
+    def ask(self, readings: Readings) -> None:
+        """Fill `ballots`."""
         self.ballots = np.array([member.decide(readings) for member in self.members], np.float32)
         if self.sabotage:
             self.ballots[self.sabotage.member] = sabotaged(self.ballots, self.sabotage, readings)
-        return self.combine(readings)
 
     def draws(self, readings: Readings) -> np.ndarray:
         """(N,) the rule's random numbers."""
@@ -90,8 +99,14 @@ class Ensemble(Driver):
         """Apply the rule to `ballots`. No member's vote goes to an action that the guard forbids."""
         usable = (self.ballots + np.float32(1e-30)) * readings.allowed
         usable /= usable.sum(axis=2, keepdims=True)
-        weights = self.gate.weights(readings, usable) if self.rule == "gate" else self.weights
-        return RULES[self.rule](Poll(usable, self.draws(readings), self.merits, weights))
+        weights = self.gate.weights(readings, usable) if self.rule in GATED else self.weights
+        prices = self._prices(readings) if self.rule == "arbiter" else 0.0
+        return RULES[self.rule](Poll(usable, self.draws(readings), self.merits, weights, prices))
+
+    def _prices(self, readings: Readings) -> np.ndarray:
+        chart = FrontierChart if self.explores else Chart
+        self.critic = self.critic or Critic(readings, chart, bundled_parameters())
+        return self.critic.appraise(readings)
 
 
 def sabotaged(ballots: np.ndarray, sabotage: Sabotage, readings: Readings) -> np.ndarray:

@@ -98,15 +98,22 @@ def _ensemble(graph: _Graph, ensemble: Ensemble) -> str:
         )
         points = graph("Add", graph("Add", beaten, float(graph.actions)), graph("Mul", ballots, 0.1 / count))
         return graph.shares(graph("Mul", graph.total(points, 0), allowed))
-    if rule in ("product", "weighted", "gate"):
+    if rule in ("product", "weighted", *rules.GATED):
         weights: Any = ensemble.weights[..., None] if rule == "weighted" else 1 / count
-        if rule == "gate":
+        if rule in rules.GATED:
             name = graph.input(
                 "weights", count, f"The members' weights, from the gate of {ensemble.name}, which keeps a memory."
             )
             weights = graph("Unsqueeze", graph("Transpose", name), [2])
         logarithms = graph.total(graph("Mul", graph("Log", graph("Add", ballots, rules.FLOOR)), weights), 0)
-        return graph.shares(graph("Mul", graph("Exp", logarithms), allowed))
+        pooled = graph.shares(graph("Mul", graph("Exp", logarithms), allowed))
+        if rule != "arbiter":
+            return pooled
+        meaning = f"The price of each action, from the critic of {ensemble.name}, which keeps a memory."
+        scores = graph(
+            "Sub", graph("Log", graph("Add", pooled, rules.LEAST)), graph.input("prices", graph.actions, meaning)
+        )
+        return graph("Softmax", graph("Where", graph.allowed(), scores, -1e30), axis=1)
     choices = graph("Hardmax", ballots, axis=2)
     votes = graph.total(choices, 0)
     if rule == "chair":

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 FLOOR = 0.01  # of a probability in the product, so that no one member has a veto
+LEAST = 1e-4  # added to a probability whose logarithm is taken
 
 
 class Poll(NamedTuple):
@@ -17,6 +18,7 @@ class Poll(NamedTuple):
     uniforms: np.ndarray  # (N,) random numbers
     merits: np.ndarray  # (members,) how well each did alone; only their order matters
     weights: np.ndarray  # (members, 1 or N), which sum to 1 over the members
+    prices: np.ndarray | float = 0.0  # (N, actions) what a critic expects each action to cost, in log-odds
 
 
 def _first_choices(ballots: np.ndarray) -> np.ndarray:
@@ -85,6 +87,13 @@ def gate(poll: Poll) -> np.ndarray:
     return weighted(poll)
 
 
+def arbiter(poll: Poll) -> np.ndarray:
+    """The gate's result, less the price that a critic puts on each action's chance of ending in a collision."""
+    scores = np.where(poll.ballots[0] > 0, np.log(gate(poll) + LEAST) - poll.prices, -np.inf)
+    return _shares(np.exp(scores - scores.max(axis=1, keepdims=True)))
+
+
+GATED = ("gate", "arbiter")
 RULES: dict[str, Callable[[Poll], np.ndarray]] = {
-    rule.__name__: rule for rule in (random, vote, probability, chair, rank, product, weighted, gate)
+    rule.__name__: rule for rule in (random, vote, probability, chair, rank, product, weighted, gate, arbiter)
 }

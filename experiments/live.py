@@ -143,7 +143,7 @@ class LiveDrive:
         self.replay = Replay(f"{self.ensemble.name} on {self.layout.world.name}", self.layout.world, self.robot, names)
 
     def _decide(self) -> None:
-        self.ensemble.decide(self.simulation.readings)
+        self.ensemble.ask(self.simulation.readings)
         self._resolve()
         if self.outcome == RUNNING or not self.replay.times:
             self.replay.record(

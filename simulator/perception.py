@@ -72,9 +72,9 @@ class Movers:
         futures = np.stack([x + straight * np.cos(heading), y + straight * np.sin(heading), times + 0 * x], axis=2)
         self._summary = (self.tracks, robot.period, float(robot.radius), futures, self.risks, self.nearest)
         last_scan, found = np.zeros_like(readings.perceive(Bins).surface), np.zeros(32, sightings.SIGHTING)
-        bustle, self.still = np.zeros(count, np.int64), np.zeros(last_scan.shape, bool)
+        self.bustle, self.still = np.zeros(count, np.int64), np.zeros(last_scan.shape, bool)
         last_status = np.zeros_like(readings.status)
-        self._memory = (robot.period, last_scan, last_status, found, self.tracks, bustle, self.still)
+        self._memory = (robot.period, last_scan, last_status, found, self.tracks, self.bustle, self.still)
 
     @property
     def crowded(self) -> np.ndarray:

@@ -4,6 +4,8 @@ import msgspec
 import numpy as np
 
 from simulator.course import Course, Rules
+from simulator.driver import Driver
+from simulator.kernels.step import CARRY_ON
 from simulator.layout import Layout
 from simulator.robot import load_robot
 from simulator.simulation import Simulation
@@ -12,6 +14,16 @@ from simulator.world import Region, World, corners, solid
 ROBOT = load_robot()
 QUIET = msgspec.structs.replace(ROBOT, lidar=msgspec.structs.replace(ROBOT.lidar, noise=0.0))
 SPIN_LEFT, AHEAD, SPIN_RIGHT = 0, 4, 8
+
+
+class Fixed(Driver):
+    def __init__(self, name, *favourites):
+        self.name, self.favourites = name, favourites
+
+    def decide(self, readings):
+        probabilities = np.zeros(readings.allowed.shape, np.float32)
+        probabilities[:, self.favourites] = np.array([0.7, 0.3])[: len(self.favourites)]
+        return probabilities
 
 
 def room(width=10, height=10, boxes=(), walls=(), circles=(), regions=(), low=()):
@@ -36,3 +48,13 @@ def simulate(world, count=1, robot=QUIET, seed=0, restarts=False, **rules):
 def step(simulation, action, times=1):
     for _ in range(times):
         simulation.step(np.full(simulation.count, action))
+
+
+def stage_walker(simulation, x, y, vx, vy, decisions, each):
+    """Walk one walker straight past a standing robot, to end at (x, y)."""
+    for left in range(decisions, 0, -1):
+        simulation.walkers[["x", "y", "vx", "vy"]][0, 0] = (x - vx * left / 2, y - vy * left / 2, vx, vy)
+        simulation.state["walkers_planned_until"] = np.inf
+        step(simulation, CARRY_ON)
+        result = each(simulation.readings)
+    return result

@@ -8,21 +8,11 @@ from ensemble.gate import Trust
 from ensemble.rules import RULES, Poll
 from experiments.evaluation import evaluate
 from experiments.selection import select, validation_trial
-from simulator.driver import Driver, board
+from simulator.driver import board
 from simulator.errors import UserError
-from tests.builders import room, simulate, task
+from tests.builders import Fixed, room, simulate, task
 
 BALLOTS = np.array([[0.6, 0.3, 0.1], [0.5, 0.4, 0.1], [0.01, 0.44, 0.55]])
-
-
-class Fixed(Driver):
-    def __init__(self, name, *favourites):
-        self.name, self.favourites = name, favourites
-
-    def decide(self, readings):
-        probabilities = np.zeros(readings.allowed.shape, np.float32)
-        probabilities[:, self.favourites] = np.array([0.7, 0.3])[: len(self.favourites)]
-        return probabilities
 
 
 def winners(rule, ballots=BALLOTS, count=1, merits=(0, 0, 0), weights=(1 / 3,) * 3):
@@ -37,6 +27,12 @@ def test_the_rules_by_hand():
     assert winners("rank", [[0.9, 0.06, 0.04], [0.1, 0.5, 0.4], [0.2, 0.3, 0.5]])[0] == 1  # ranks 5, 7 and 6
     assert winners("weighted", weights=(0.05, 0.05, 0.9))[0] == 2
     assert np.bincount(winners("random", count=30)).tolist() == [20, 0, 10]
+
+
+def test_the_arbiter_by_hand():
+    poll = Poll(np.array([[[0.79, 0.19, 0.0, 0.02]]]), np.zeros(1), np.zeros(1), np.ones((1, 1)))
+    verdict = RULES["arbiter"](poll._replace(prices=np.array([[5000 + np.log(8), 5000, 0, 5000]])))
+    assert verdict[0] == pytest.approx(np.array([0.1, 0.2, 0, 0.03]) / 0.33, abs=1e-3)
 
 
 def test_ties():

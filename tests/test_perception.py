@@ -9,12 +9,12 @@ from agents.classical.lookout import Lookout
 from simulator.driver import board, choose
 from simulator.encoders import Observation, make_encoder
 from simulator.kernels import chart as fields
-from simulator.kernels.step import CARRY_ON, STAND
+from simulator.kernels.step import STAND
 from simulator.kernels.walkers import RADIUS
 from simulator.perception import Bins, Chart, Movers, Reckoning
 from simulator.readings import Readings
 from tests import reference
-from tests.builders import AHEAD, QUIET, ROBOT, SPIN_LEFT, room, simulate, step, task
+from tests.builders import AHEAD, QUIET, ROBOT, SPIN_LEFT, room, simulate, stage_walker, step, task
 
 VEER_LEFT = 3
 
@@ -26,14 +26,8 @@ def cell_at(chart, x, y):
     )
 
 
-def stage_walker(simulation, x, y, vx, vy, decisions, each):
-    """Walk one walker straight past a standing robot, to end at (x, y)."""
-    for left in range(decisions, 0, -1):
-        simulation.walkers[["x", "y", "vx", "vy"]][0, 0] = (x - vx * left / 2, y - vy * left / 2, vx, vy)
-        simulation.state["walkers_planned_until"] = np.inf
-        step(simulation, CARRY_ON)
-        result = each(simulation.readings)
-    return result
+def dangers_of(readings):
+    return readings.perceive(Lookout).dangers(0.2, 0.1)
 
 
 @pytest.mark.parametrize(("faults", "noise"), [((), 0.0133), (("noise",), 0.042), (("noise", "dropped"), 0.042)])
@@ -99,25 +93,34 @@ def test_the_lookout_would_swerve_from_an_oncoming_walker_and_ignores_one_that_l
     for speed in (-0.8, 0.8):
         simulation = simulate(room(regions=task(2, 5, 0, 9, 9)), walkers=1)
         x = 3.1 if speed < 0 else 4.4
-        dangers.append(stage_walker(simulation, x, 5, speed, 0, 4, Lookout(QUIET, 1, 0.2, 0.1).dangers)[0].copy())
+        dangers.append(stage_walker(simulation, x, 5, speed, 0, 4, dangers_of)[0].copy())
     coming, leaving = dangers
     assert coming.argmax() == AHEAD and coming[AHEAD] > 0.5 > 2 * coming.min()
     assert leaving.max() < 0.01
 
 
 def test_the_lookout_remembers_a_wall_that_the_scan_has_lost():
-    simulation, lookout = simulate(room(regions=task(9.6, 5, 0, 1, 1))), Lookout(QUIET, 1, 0.2, 0.1)
-    lookout.dangers(simulation.readings)
+    simulation = simulate(room(regions=task(9.6, 5, 0, 1, 1)))
+    dangers_of(simulation.readings)
     step(simulation, STAND)
     simulation.readings.scan[:], simulation.readings.allowed[:] = QUIET.lidar.max_range, True
-    assert lookout.dangers(simulation.readings)[0, [SPIN_LEFT, AHEAD]].tolist() == [0, 1]
+    assert dangers_of(simulation.readings)[0, [SPIN_LEFT, AHEAD]].tolist() == [0, 1]
 
 
 def test_a_lookout_that_joins_in_mid_episode_remembers_no_wall():
     simulation = simulate(room(regions=task(5, 5, 0, 1, 1)))
     step(simulation, STAND)
     simulation.readings.scan[:] = QUIET.lidar.max_range
-    assert not Lookout(QUIET, 1, 0.2, 0.1).dangers(simulation.readings).any()
+    assert not dangers_of(simulation.readings).any()
+
+
+def test_the_lookout_forgets_an_earlier_episode_whose_end_it_missed():
+    simulation = simulate(room(regions=task(9.6, 5, 0, 1, 1)))
+    assert dangers_of(simulation.readings)[0, AHEAD] == 1
+    simulation.reset(0)
+    step(simulation, STAND)
+    simulation.readings.scan[:] = QUIET.lidar.max_range
+    assert not dangers_of(simulation.readings).any()
 
 
 def test_the_chart_plans_round_a_wall_that_it_has_seen():
@@ -170,7 +173,7 @@ def test_the_mapper_crosses_a_crowd_in_which_dwa_is_hit():
 @pytest.mark.parametrize("radius", [0.03, 0.6])
 def test_any_robot_can_perceive_any_scan(radius):
     robot, rng = msgspec.structs.replace(ROBOT, radius=radius), np.random.default_rng(0)
-    readings, lookout = Readings(robot, 4), Lookout(robot, 4, 0.2, 0.1)
+    readings = Readings(robot, 4)
     readings.status["active"] = True
     for i in range(60):
         outline = np.repeat(rng.uniform(0.1, rng.uniform(0.5, 25), (4, 47)), 23, axis=1)
@@ -179,4 +182,4 @@ def test_any_robot_can_perceive_any_scan(radius):
             readings.status[name] += rng.normal(0, 300 if i % 20 == 19 else 0.3, 4)
         readings.status["goal_distance"] = rng.uniform(0, 300, 4)
         readings.up_to_date.clear()
-        assert np.isfinite(readings.perceive(Chart).guidance).all() and (lookout.dangers(readings) >= 0).all()
+        assert np.isfinite(readings.perceive(Chart).guidance).all() and (dangers_of(readings) >= 0).all()

@@ -45,6 +45,7 @@ def run_exported(driver, tmp_path):
             "allowed": lambda: readings.allowed,
             "uniform": lambda: driver.draws(readings)[:, None],
             "weights": lambda: driver.gate.latest.T,
+            "prices": lambda: driver.critic.prices,
             "ballot": lambda about=about: driver.ballots[
                 [member.name for member in driver.members].index(about["driver"])
             ],

@@ -99,57 +99,81 @@ def _escape(
 
 
 @kernel
+def _look(
+    bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, max_range: float, status: np.ndarray,
+    tracks: np.ndarray, radius: float, period: float, memory: np.ndarray, walls: np.ndarray, forecasts: np.ndarray,
+    counts: np.ndarray,
+) -> None:  # fmt: skip
+    for robot in range(len(status)):
+        now, scan, own, around, count = status[robot], bins[robot], tracks[robot], walls[robot], 0
+        if not now["active"]:
+            continue
+        recall_walls(scan, angles, directions, max_range, now, own, memory[robot], around)
+        for track in own:
+            count += foresee(track, own, now, scan, angles, max_range, around, radius, period, forecasts[robot, count])
+        counts[robot] = count
+
+
+@kernel
 def _judge(
-    bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: np.ndarray, max_range: float,
-    status: np.ndarray, tracks: np.ndarray, allowed: np.ndarray, cares: np.ndarray, ends: np.ndarray,
-    orders: np.ndarray, memory: np.ndarray, walls: np.ndarray, forecasts: np.ndarray, crowd: np.ndarray,
+    status: np.ndarray, noise: np.ndarray, allowed: np.ndarray, cares: np.ndarray, walls: np.ndarray,
+    forecasts: np.ndarray, counts: np.ndarray, ends: np.ndarray, orders: np.ndarray, crowd: np.ndarray,
     dangers: np.ndarray,
 ) -> None:  # fmt: skip
     care = cares[0]
-    radius, period = care["radius"], care["period"]
     for robot in range(len(status)):
-        now, scan, own, count = status[robot], bins[robot], tracks[robot], 0
-        if not now["active"]:
+        if not status[robot]["active"]:
             continue
-        recall_walls(scan, angles, directions, max_range, now, own, memory[robot], walls)
-        for track in own:
-            count += foresee(track, own, now, scan, angles, max_range, walls, radius, period, forecasts[count])
-        room, best = radius + MARGIN + 2 * noise[robot], 0
+        around, futures = walls[robot], forecasts[robot, : counts[robot]]
+        room, best = care["radius"] + MARGIN + 2 * noise[robot], 0
         for first in range(len(ends)):
-            least, begin = math.inf if count and allowed[robot, first] else 0.0, best
+            least, begin = math.inf if len(futures) and allowed[robot, first] else 0.0, best
             for attempt in range(BEARINGS + 1):  # the last action's best escape is likely to set a tight bound
                 if least < HARMLESS:
                     break
                 bearing = (begin + attempt) % (BEARINGS + 1)
-                danger = _escape(first, bearing, least, ends, orders, walls, room, forecasts[:count], crowd, care)
+                danger = _escape(first, bearing, least, ends, orders, around, room, futures, crowd, care)
                 if danger < least:
                     least, best = danger, bearing
             if ends[first, 0]:  # the guard cannot see a wall that a fault hides
-                gap = _clearance(walls, 0.0, 0.0, ends[first, 0], ends[first, 1]) - radius
+                gap = _clearance(around, 0.0, 0.0, ends[first, 0], ends[first, 1]) - care["radius"]
                 least += min(max(1 - gap / MARGIN, 0), 1)
             dangers[robot, first] = least
 
 
 class Lookout:
-    """For `count` robots. A pass is harmless at a gap of `berth` metres, which grows by `doubt` m/s into the future."""
+    """A percept: the walls round each robot, and where the walkers near it may go.
 
-    def __init__(self, robot: Robot, count: int, berth: float, doubt: float) -> None:
-        self._dangers = np.zeros((count, len(robot.actions)), np.float32)
+    Attributes:
+        walls: (N, 2, SECTORS), as the module `walls` describes.
+        forecasts: (N, TRACKS, ROWS, WIDTH), of which each robot's first `counts` (N,) are in use.
+        ends: (actions, 3) the pose after each action.
+    """
+
+    def __init__(self, readings: Readings) -> None:
+        robot, count = readings.robot, len(readings.status)
         speeds, turn_rates = np.array(robot.actions).T
-        self._arguments = (
-            np.array([(robot.radius, robot.period, berth, doubt)], CARE),
-            arc_poses(speeds, turn_rates, np.array(robot.period)),
-            preferences(robot),
-            np.full((count, 2, SECTORS), NOWHERE),
-            aligned_zeros(2, SECTORS),
-            aligned_zeros(TRACKS, ROWS, WIDTH),
-            aligned_zeros(TRACKS, 3, WIDTH),
-            self._dangers,
-        )
+        self.ends = arc_poses(speeds, turn_rates, np.array(robot.period))
+        self.walls, self.forecasts = aligned_zeros(count, 2, SECTORS), aligned_zeros(count, TRACKS, ROWS, WIDTH)
+        self.counts, self._serials = np.zeros((2, count), np.int64)
+        self._size, self._memory = (float(robot.radius), robot.period), np.full((count, 2, SECTORS), NOWHERE)
+        self._escapes = (self.ends, preferences(robot), aligned_zeros(TRACKS, 3, WIDTH))
 
-    def dangers(self, readings: Readings) -> np.ndarray:
-        """(N, actions) roughly the chance of a collision. Call once for each decision."""
+    def update(self, readings: Readings) -> None:
         bins, status = readings.perceive(Bins), readings.perceive(Reckoning).status
-        scans = (bins.surface, bins.angles, bins.directions, bins.noise, bins.max_range)
-        _judge(*scans, status, readings.perceive(Movers).tracks, readings.allowed, *self._arguments)
-        return self._dangers
+        self._memory[status["serial"] != self._serials] = NOWHERE
+        self._serials[:] = status["serial"]
+        self._now, self._scene = (status, bins.noise, readings.allowed), (self.walls, self.forecasts, self.counts)
+        self._judged: dict[tuple[float, float], np.ndarray] = {}
+        scans = (bins.surface, bins.angles, bins.directions, bins.max_range)
+        _look(*scans, status, readings.perceive(Movers).tracks, *self._size, self._memory, *self._scene)
+
+    def dangers(self, berth: float, doubt: float) -> np.ndarray:
+        """(N, actions) roughly the chance of a collision.
+
+        A pass is harmless at a gap of `berth` metres, which grows by `doubt` m/s into the future.
+        """
+        if (berth, doubt) not in self._judged:
+            dangers = self._judged[berth, doubt] = np.zeros((len(self.counts), len(self.ends)), np.float32)
+            _judge(*self._now, np.array([(*self._size, berth, doubt)], CARE), *self._scene, *self._escapes, dangers)
+        return self._judged[berth, doubt]

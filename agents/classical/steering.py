@@ -95,9 +95,7 @@ class Steering(Driver):
             float(robot.lidar.max_range),
             undoing_turns(robot),
         )
-        wary = "risk" in self.weights
-        self._lookout = Lookout(robot, count, self.weights["berth"], self.weights["doubt"]) if wary else None
-        self._temperature = self.weights["risk"] / ALARM if wary else TEMPERATURE
+        self._temperature = self.weights["risk"] / ALARM if "risk" in self.weights else TEMPERATURE
         self.points = np.zeros((robot.lidar.beams, 2))
         self._scores = np.zeros((count, len(speeds)), np.float32)
         self._arguments = (
@@ -128,8 +126,9 @@ class Steering(Driver):
             *self._arguments,
         )
         dithering = self._undoing[readings.status["last_action"]]
-        if self._lookout:
-            scores -= self.weights["risk"] * self._lookout.dangers(readings)
+        if "risk" in self.weights:
+            dangers = readings.perceive(Lookout).dangers(self.weights["berth"], self.weights["doubt"])
+            scores -= self.weights["risk"] * dangers
             dithering &= ~readings.perceive(Movers).crowded[:, None]
         probabilities = np.empty_like(scores)
         softmax(

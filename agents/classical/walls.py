@@ -47,7 +47,7 @@ def recall_walls(
             for i in range(0, SECTORS, WIDTH):
                 dx, dy = load(walls, i) - x, load(walls, SECTORS + i) - y
                 store(walls, i, where(dx * dx + dy * dy < (RADIUS + 0.1) ** 2, NOWHERE, load(walls, i)))
-    for i in range(0 if now["fresh"] else SECTORS):
+    for i in range(SECTORS):
         x, y = relative(memory[0, i], memory[1, i], now)
         if x * x + y * y < CONCERN * CONCERN and depth_behind(bins, angles, max_range, x, y) < -RADIUS:
             _keep_nearest(walls, x, y)

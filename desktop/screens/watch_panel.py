@@ -116,7 +116,7 @@ def _draw_rule(ui: Ui, side: Box, screen: "WatchScreen") -> None:
     drive, ensemble, rules = screen.drive, screen.drive.ensemble, list(RULES)
     ui.key_cap(ui.heading(side, "Rule"), "R")
     in_force = ensemble.rule if drive.solo is None and not drive.manual else None
-    rule = chips(ui, side.cut_top(56, 6), rules, in_force, RULE_TIPS, 4)
+    rule = chips(ui, side.cut_top(56, 6), rules, in_force, RULE_TIPS, 5)
     if ui.key("R", "Next rule"):
         rule = following(rules, ensemble.rule) if in_force else ensemble.rule
     if rule:

@@ -1,0 +1,88 @@
+"""Prices each action by what a network expects to follow it."""
+
+from functools import cache
+
+import numpy as np
+
+from agents.perceptron import Architecture, Perceptron
+from agents.tensors import load_tensors
+from assets import ASSETS
+from ensemble.arbiter.prospects import SIZE, Prospects
+from simulator.kernels.guide import REMAINING
+from simulator.kernels.lanes import aligned_copy
+from simulator.perception import Chart, Movers
+from simulator.readings import Readings
+
+BUNDLED = ASSETS / "ensembles" / "arbiter.safetensors"
+# What it expects over the next few seconds: two chances, and the metres lost against driving flat out along the plan.
+COLLISION, CLOSE_CALL, DELAY = range(3)
+NETWORK = Architecture(inputs=SIZE, actions=3, hidden=(256, 128, 64), activation="relu", critic="none")
+
+# Chosen on validation maps. Prices are in the units of the members' log-odds.
+CAUTION, LEAST_CAUTION = 10_000.0, 80.0  # the price of a sure collision: at first, and after a long wait
+PATIENCE = 25.0  # decisions of waiting in which caution falls by a factor of e
+HASTE = 5.0  # the price of a metre's delay
+CLOSE_CALLS = 4  # to one collision. Being commoner they are better learned, so they make up half of the risk.
+REPLANNED = 1.0  # m; a plan whose length changes by more in one step is a new one
+RELIEF = 0.92  # of the wait that is still felt after a step of progress
+
+
+@cache
+def bundled_parameters() -> np.ndarray:
+    return aligned_copy([load_tensors(BUNDLED)[0]["parameters"]])
+
+
+class Wait:
+    """Counts the decisions since each of `count` robots was last nearer to the end of its plan than ever."""
+
+    def __init__(self, count: int) -> None:
+        self._serials = np.full(count, -1)
+        self._record, self._remaining, self._waited = np.zeros((3, count))
+
+    def update(self, serials: np.ndarray, remaining: np.ndarray) -> np.ndarray:
+        """(N,) from the episodes' numbers and the plans' lengths."""
+        going_on, change = serials == self._serials, remaining - self._remaining
+        record = np.where(going_on, self._record + change * (np.abs(change) > REPLANNED), remaining)
+        self._waited = going_on * np.where(remaining < record - 0.05, RELIEF * self._waited, self._waited + 1)
+        self._serials, self._remaining, self._record = serials.copy(), remaining.copy(), np.minimum(record, remaining)
+        return self._waited
+
+
+class Critic:
+    """For robots that follow a plan on a kind of `chart`. It is idle until a robot has met a walker.
+
+    Attributes:
+        caution: CAUTION, or (N,) one for each robot.
+        expected: (N, actions, 3) COLLISION, CLOSE_CALL and DELAY, and 0 for an action that was not judged.
+        prices: (N, actions) what `appraise` last gave.
+    """
+
+    def __init__(self, readings: Readings, chart: type[Chart], parameters: np.ndarray) -> None:
+        count, actions = readings.allowed.shape
+        self.caution: float | np.ndarray = CAUTION
+        self.prospects, self.expected = Prospects(count, actions), np.zeros((count, actions, 3), np.float32)
+        self.prices = np.zeros((count, actions))
+        self._chart, self._wait = chart, Wait(count)
+        self._network = Perceptron(NETWORK, parameters, count * actions)
+
+    def alert(self, readings: Readings) -> np.ndarray:
+        """(N,) whether there is anything to judge. One sighting is not enough, since a corner can give one."""
+        movers = readings.perceive(Movers)
+        followed = (movers.tracks["sightings"] > 1) & (movers.tracks["restless"] > 0)
+        return np.asarray((movers.bustle > 0) | followed.any(axis=1))
+
+    def appraise(self, readings: Readings) -> np.ndarray:
+        """(N, actions) prices. Call once for each decision."""
+        guidance = readings.perceive(self._chart).guidance
+        waited = self._wait.update(readings.status["serial"], guidance[:, REMAINING])
+        caution = LEAST_CAUTION + self.caution * np.exp(-waited / PATIENCE)
+        wanted = readings.allowed & (readings.active & self.alert(readings))[:, None]
+        self.prospects.describe(readings, guidance, wanted, caution)
+        self.expected[:] = 0
+        if wanted.any():
+            outputs = self._network(self.prospects.values.reshape(-1, SIZE), wanted.ravel())[wanted.ravel()]
+            outputs[:, :DELAY] = np.exp(-np.logaddexp(0, -outputs[:, :DELAY]))
+            self.expected[wanted] = outputs
+        collision, close_call, delay = self.expected.transpose(2, 0, 1)
+        self.prices = caution[:, None] * (collision + close_call / CLOSE_CALLS) / 2 + HASTE * delay
+        return self.prices
