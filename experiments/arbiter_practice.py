@@ -19,6 +19,7 @@ from simulator.readings import Readings
 from simulator.robot import Robot
 from simulator.simulation import Simulation
 from simulator.suites import USUAL_RADIUS, suite_world
+from simulator.world import Fault
 
 ROBOTS, ROLLOUT, EPISODE_STEPS = 128, 48, 200
 UNGUARDED = 8  # of the robots
@@ -29,7 +30,14 @@ CLOSE = 0.3  # m of gap at which a close call begins
 CRASH_DELAY = 3.0  # m, or crashing would be a way to be on time
 # Collisions are rare, so the worlds have more walkers than the suites', and more of the faults that hide them.
 MORE_WALKERS = 12
-FAULTS = {(): 0.3, ("blind",): 0.35, ("noise",): 0.22, ("dropped",): 0.05, ("slip",): 0.04, ("drift",): 0.04}
+FAULTS: dict[tuple[Fault, ...], float] = {
+    (): 0.3,
+    ("blind",): 0.35,
+    ("noise",): 0.22,
+    ("dropped",): 0.05,
+    ("slip",): 0.04,
+    ("drift",): 0.04,
+}
 
 
 class Lessons(NamedTuple):

@@ -44,7 +44,8 @@ class Reckoning:
     """`status` is the readings', with slip and drift taken out of the pose. Tracks and charts are in its frame."""
 
     def __init__(self, readings: Readings) -> None:
-        self.status, self._odometry = np.zeros((2, len(readings.status)), readings.status.dtype)
+        self.status: np.ndarray = np.zeros_like(readings.status)
+        self._odometry = np.zeros_like(readings.status)
 
     def update(self, readings: Readings) -> None:
         reckoning.reckon(readings.status, self._odometry, self.status)

@@ -19,9 +19,9 @@ COLLISION, CLOSE_CALL, DELAY = range(3)
 NETWORK = Architecture(inputs=SIZE, actions=3, hidden=(256, 128, 64), activation="relu", critic="none")
 
 # Chosen on validation maps. Prices are in the units of the members' log-odds.
-CAUTION, LEAST_CAUTION = 10_000.0, 80.0  # the price of a sure collision: at first, and after a long wait
-PATIENCE = 25.0  # decisions of waiting in which caution falls by a factor of e
-HASTE = 5.0  # the price of a metre's delay
+CAUTION, LEAST_CAUTION = 5000.0, 80.0  # the price of a sure collision: at first, and after a long wait
+PATIENCE = 20.0  # decisions of waiting in which caution falls by a factor of e
+HASTE = 4.0  # the price of a metre's delay
 CLOSE_CALLS = 4  # to one collision. Being commoner they are better learned, so they make up half of the risk.
 REPLANNED = 1.0  # m; a plan whose length changes by more in one step is a new one
 RELIEF = 0.92  # of the wait that is still felt after a step of progress

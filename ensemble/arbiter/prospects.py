@@ -88,9 +88,9 @@ class Prospects:
     def describe(self, readings: Readings, guidance: np.ndarray, wanted: np.ndarray, cautions: np.ndarray) -> None:
         """Bring the (N, actions) `wanted` rows up to date, for a chart's `guidance`. Call once for each decision."""
         bins, lookout, traces = readings.perceive(Bins), readings.perceive(Lookout), readings.perceive(Traces)
+        status, tracks, robot = readings.perceive(Reckoning).status, readings.perceive(Movers).tracks, readings.robot
         _describe(
-            *(wanted, cautions, readings.perceive(Reckoning).status, readings.safe),
-            *(bins.surface, bins.directions, bins.noise, bins.max_range, readings.perceive(Movers).tracks, guidance),
-            *(lookout.walls, lookout.forecasts, lookout.counts, lookout.dangers(BERTH, DOUBT), lookout.ends),
-            *(traces.stamps, traces.clocks, float(readings.robot.radius), readings.robot.period, *self._arguments),
-        )
+            wanted, cautions, status, readings.safe, bins.surface, bins.directions, bins.noise, bins.max_range, tracks,
+            guidance, lookout.walls, lookout.forecasts, lookout.counts, lookout.dangers(BERTH, DOUBT), lookout.ends,
+            traces.stamps, traces.clocks, float(robot.radius), robot.period, *self._arguments,
+        )  # fmt: skip

@@ -24,8 +24,8 @@ PATTERNS = np.array(
         for angles, size in ((_TURN, 1), (_TURN + math.pi / WIDTH, 1), (_PROBE_BEARINGS, _PROBE_DISTANCES))
     ]
 )
-_STALENESS = np.float32(1.5 * (1 - 0.7 ** np.arange(AGES)))
-_FRESHNESS = np.float32(1.5 * (0.93 ** np.arange(AGES) - 0.93 ** (AGES - 1)))
+_STALENESS = 1.5 * (1 - 0.7 ** np.arange(AGES))
+_FRESHNESS = 1.5 * (0.93 ** np.arange(AGES) - 0.93 ** (AGES - 1))
 
 
 @helper
