@@ -29,6 +29,17 @@ def test_it_opens_with_the_quorum_driving_smoothly(user):
     user.until(lambda: drive.tally[GOAL] >= 2)
 
 
+def test_the_critic_wakes_when_walkers_come(user):
+    def risk():
+        drive = user.app.watch.drive
+        return drive.ensemble.critic.risk(0, drive.action)
+
+    assert risk() is None
+    user.pick("Walkers", "20")
+    user.until(risk)
+    assert 0 < risk() < 0.5
+
+
 def test_pause_step_and_changes_in_mid_episode(user):
     drive = user.app.watch.drive
     user.press("Space", ".")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from assets import COLOURS
 from desktop.opening import browse
 from desktop.screens.fields import GUARD_TIP, walkers_menu
+from desktop.theme import SMALL
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, button, chips, figure, following, toggle
 from desktop.widgets.menu import menu, toggled
@@ -116,12 +117,17 @@ def _draw_rule(ui: Ui, side: Box, screen: "WatchScreen") -> None:
     drive, ensemble, rules = screen.drive, screen.drive.ensemble, list(RULES)
     ui.key_cap(ui.heading(side, "Rule"), "R")
     in_force = ensemble.rule if drive.solo is None and not drive.manual else None
-    rule = chips(ui, side.cut_top(56, 6), rules, in_force, RULE_TIPS, 5)
+    rule = chips(ui, side.cut_top(80, 6), rules, in_force, RULE_TIPS, 3)
     if ui.key("R", "Next rule"):
         rule = following(rules, ensemble.rule) if in_force else ensemble.rule
     if rule:
         drive.set_mode(rule)
         screen.choices = replace(screen.choices, driver=ensemble.with_members(ensemble.members).name)
+    if in_force == "arbiter" and ensemble.critic:
+        line, risk = side.cut_top(18, 6), ensemble.critic.risk(0, drive.action)
+        ui.tip(line, "The critic judges each action, and may overrule the votes near a walker.")
+        words = "The critic has seen no walker" if risk is None else f"The critic's chance of a collision: {risk:.2%}"
+        ui.text(line, words, COLOURS.muted, SMALL)
 
 
 def _draw_ballots(ui: Ui, side: Box, screen: "WatchScreen") -> None:

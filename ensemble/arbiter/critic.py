@@ -71,6 +71,10 @@ class Critic:
         followed = (movers.tracks["sightings"] > 1) & (movers.tracks["restless"] > 0)
         return np.asarray((movers.bustle > 0) | followed.any(axis=1))
 
+    def risk(self, robot: int, action: int) -> float | None:
+        """The chance of a collision in the seconds after an action, if it was judged."""
+        return float(self.expected[robot, action, COLLISION]) or None
+
     def appraise(self, readings: Readings) -> np.ndarray:
         """(N, actions) prices. Call once for each decision."""
         guidance = readings.perceive(self._chart).guidance
