@@ -12,12 +12,21 @@ import platformdirs
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# numba notices an edit only in a kernel's own file, not in the files that it calls,
-# so the cache folder is named after all of them.
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+def fingerprint(root: Path) -> str:
+    """Names the cache. numba notices an edit only in a kernel's own file, not in the files that it draws on."""
+    digest = hashlib.sha256()
+    for package in ("simulator", "agents", "ensemble"):
+        for path in sorted((root / package).rglob("*.py")):
+            source = path.read_bytes()
+            if path.parent.name == "kernels" or b"kernels.jit" in source:
+                digest.update(source)
+    return digest.hexdigest()[:12]
+
+
 _CACHE = Path(
     os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("QuorumNav", False),
-    "kernels-" + hashlib.sha256(_SOURCES).hexdigest()[:12],
+    "kernels-" + fingerprint(Path(__file__).parents[2]),
 )
 # Without numba's runtime there is no atomic reference count on each array passed between kernels.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
