@@ -114,11 +114,11 @@ class Ui:
     def key_cap(self, box: Box, key: str, colour: str = COLOURS.muted) -> None:
         """Show a key, cut from the right of `box`."""
         if key:
-            face = theme.font(10, True)
-            cap = Box(0, 0, max(face.size(key)[0] + px(8), px(16)), px(16))
+            letters = theme.render(key, theme.font(10, True), colour, px(200), False)
+            cap = Box(0, 0, max(letters.width + px(8), px(16)), px(16))
             cap.midright = box.midright
             self.fill(cap, COLOURS.faint if colour == COLOURS.muted else colour, 4, 1)
-            self.text(cap, key, colour, 10, True, "centre")
+            self.surface.blit(letters, letters.get_rect(center=cap.center))
             box.w = max(box.w - cap.w - px(4), 0)
 
     def bubble(

@@ -1,6 +1,7 @@
 """What the members of an ensemble want: as bars in a panel, and as arcs on the map."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from simulator.world import rotation
 _LOOK_AHEAD = 2.4  # control periods that an arc shows
 
 
+@lru_cache(maxsize=512)
 def _action_path(robot: Robot, action: int, periods: float) -> np.ndarray:
     """(K, 2) an action's arc from the origin. A turn on the spot is a curl around the robot."""
     speed, turn_rate = robot.actions[action]
@@ -84,14 +86,17 @@ def ballot_panel(
     return clicked
 
 
+@lru_cache(maxsize=512)
+def _arrow(length: float, bend: float) -> tuple[np.ndarray, np.ndarray]:
+    """(K, 2) its shaft and its barbs, pointing up a screen from about the origin."""
+    poses = arc_poses(length, bend, np.linspace(0, 1, 10))
+    barbs = np.array([(-0.3, 0.2), (0, 0), (-0.3, -0.2)]) @ rotation(poses[-1, 2]) + poses[-1, :2]
+    middle = (poses[:, :2].min(axis=0) + poses[:, :2].max(axis=0)) / 2
+    return (middle - poses[:, :2])[:, ::-1], (middle - barbs)[:, ::-1]
+
+
 def _draw_action(ui: Ui, cell: Box, action: tuple[float, float], top_turn_rate: float, colour: str) -> None:
     """An arrow that bends as the action does."""
     speed, turn_rate = action
-    bend = turn_rate / (top_turn_rate or 1) * (1.7 if speed else 4.6)
-    poses = arc_poses(1.0 if speed else 1.7, bend, np.linspace(0, 1, 10))
-    barbs = np.array([(-0.3, 0.2), (0, 0), (-0.3, -0.2)]) @ rotation(poses[-1, 2]) + poses[-1, :2]
-    middle = (poses[:, :2].min(axis=0) + poses[:, :2].max(axis=0)) / 2
-    for line in (poses[:, :2], barbs):
-        pygame.draw.aalines(
-            ui.surface, colour, False, (cell.center - (line - middle)[:, ::-1] * min(px(14), cell.w)).tolist()
-        )
+    for line in _arrow(1.0 if speed else 1.7, turn_rate / (top_turn_rate or 1) * (1.7 if speed else 4.6)):
+        pygame.draw.aalines(ui.surface, colour, False, (cell.center + line * min(px(14), cell.w)).tolist())
