@@ -99,6 +99,14 @@ def test_the_lookout_would_swerve_from_an_oncoming_walker_and_ignores_one_that_l
     assert leaving.max() < 0.01
 
 
+def test_the_lookout_judges_the_actions_that_switching_the_guard_off_allows():
+    simulation = simulate(room(regions=task(2, 5, 0, 9, 9)), walkers=1)
+    stage_walker(simulation, 2.6, 5, -0.5, 0, 4, dangers_of)
+    assert not simulation.readings.allowed[0, AHEAD]
+    simulation.set_guard(False)
+    assert dangers_of(simulation.readings)[0, AHEAD] > 0.5
+
+
 def test_the_lookout_remembers_a_wall_that_the_scan_has_lost():
     simulation = simulate(room(regions=task(9.6, 5, 0, 1, 1)))
     dangers_of(simulation.readings)

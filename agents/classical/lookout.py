@@ -164,7 +164,7 @@ class Lookout:
         self._memory[status["serial"] != self._serials] = NOWHERE
         self._serials[:] = status["serial"]
         self._now, self._scene = (status, bins.noise, readings.allowed), (self.walls, self.forecasts, self.counts)
-        self._judged: dict[tuple[float, float], np.ndarray] = {}
+        self._judged: dict[tuple[float, float, bytes], np.ndarray] = {}
         scans = (bins.surface, bins.angles, bins.directions, bins.max_range)
         _look(*scans, status, readings.perceive(Movers).tracks, *self._size, self._memory, *self._scene)
 
@@ -173,7 +173,8 @@ class Lookout:
 
         A pass is harmless at a gap of `berth` metres, which grows by `doubt` m/s into the future.
         """
-        if (berth, doubt) not in self._judged:
-            dangers = self._judged[berth, doubt] = np.zeros((len(self.counts), len(self.ends)), np.float32)
+        case = berth, doubt, self._now[-1].tobytes()  # the guard can be switched between readings
+        if case not in self._judged:
+            dangers = self._judged[case] = np.zeros((len(self.counts), len(self.ends)), np.float32)
             _judge(*self._now, np.array([(*self._size, berth, doubt)], CARE), *self._scene, *self._escapes, dangers)
-        return self._judged[berth, doubt]
+        return self._judged[case]
