@@ -157,13 +157,14 @@ class Lookout:
         self.walls, self.forecasts = aligned_zeros(count, 2, SECTORS), aligned_zeros(count, TRACKS, ROWS, WIDTH)
         self.counts, self._serials = np.zeros((2, count), np.int64)
         self._size, self._memory = (float(robot.radius), robot.period), np.full((count, 2, SECTORS), NOWHERE)
+        self._scene = (self.walls, self.forecasts, self.counts)
         self._escapes = (self.ends, preferences(robot), aligned_zeros(TRACKS, 3, WIDTH))
 
     def update(self, readings: Readings) -> None:
         bins, status = readings.perceive(Bins), readings.perceive(Reckoning).status
         self._memory[status["serial"] != self._serials] = NOWHERE
         self._serials[:] = status["serial"]
-        self._now, self._scene = (status, bins.noise, readings.allowed), (self.walls, self.forecasts, self.counts)
+        self._now, self._allowed = (status, bins.noise), readings.allowed
         self._judged: dict[tuple[float, float, bytes], np.ndarray] = {}
         scans = (bins.surface, bins.angles, bins.directions, bins.max_range)
         _look(*scans, status, readings.perceive(Movers).tracks, *self._size, self._memory, *self._scene)
@@ -173,8 +174,9 @@ class Lookout:
 
         A pass is harmless at a gap of `berth` metres, which grows by `doubt` m/s into the future.
         """
-        case = berth, doubt, self._now[-1].tobytes()  # the guard can be switched between readings
+        case = berth, doubt, self._allowed.tobytes()  # the guard can be switched between readings
         if case not in self._judged:
             dangers = self._judged[case] = np.zeros((len(self.counts), len(self.ends)), np.float32)
-            _judge(*self._now, np.array([(*self._size, berth, doubt)], CARE), *self._scene, *self._escapes, dangers)
+            cares = np.array([(*self._size, berth, doubt)], CARE)
+            _judge(*self._now, self._allowed, cares, *self._scene, *self._escapes, dangers)
         return self._judged[case]
