@@ -1,5 +1,8 @@
 """A trained agent: what is saved, and the driver that it makes."""
 
+import hashlib
+import uuid
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -7,13 +10,14 @@ from typing import Any, Literal
 import numpy as np
 
 from agents.perceptron import Architecture, Perceptron, softmax
-from agents.tensors import load_tensors, save_tensors
+from agents.tensors import encode_tensors, load_tensors
 from assets import ASSETS
 from simulator.driver import Driver
 from simulator.encoders import Observation, make_encoder
 from simulator.errors import UserError, blame, suggest
-from simulator.files import write_atomically
+from simulator.files import user_folder, write_atomically
 from simulator.kernels.lanes import aligned_copy
+from simulator.names import refuse_ambiguous, split_bundled
 from simulator.readings import Readings
 from simulator.robot import Robot
 from simulator.settings import Settings, read_settings, to_toml
@@ -40,18 +44,37 @@ class Agent:
         parameters: the network's flat vector, from `aligned_copy`.
         temperature: divides the network's outputs to make probabilities.
         record: how it was trained and how it did in validation.
+        identity: that of its run. It stays the same however the run is renamed, moved or trained on.
+        born: when that run began, in seconds since 1970; 0 if it is not known.
+        folder: where it was loaded from, or is being trained.
     """
 
     card: Card
     parameters: np.ndarray
     temperature: float = 1.0
     record: dict[str, Any] = field(default_factory=dict)
+    identity: str = field(default_factory=lambda: uuid.uuid4().hex)
+    born: float = 0.0
+    folder: Path | None = None
 
-    def save(self, folder: Path) -> None:
+    @property
+    def is_bundled(self) -> bool:
+        return bool(self.folder and self.folder.parent == ASSETS / "agents")
+
+    def files(self) -> dict[str, bytes | str]:
         """Everything that changes during a run is in the weights' file, so a kill cannot leave a mixture."""
         layers = {f"layer{i}": layer for i, layer in enumerate(self.card.network.layers(self.parameters))}
-        save_tensors(folder / WEIGHTS, layers, {"temperature": self.temperature, "record": self.record})
-        write_atomically(folder / CARD, to_toml(self.card))
+        notes = {"temperature": self.temperature, "record": self.record, "identity": self.identity, "born": self.born}
+        return {WEIGHTS: encode_tensors(layers, notes), CARD: to_toml(self.card)}
+
+    def save(self, folder: Path) -> None:
+        for name, content in self.files().items():
+            write_atomically(folder / name, content)
+
+
+def runs_folder() -> Path:
+    """Where the window keeps the user's runs."""
+    return user_folder() / "runs"
 
 
 def agents_in(folder: Path) -> dict[str, Path]:
@@ -63,9 +86,14 @@ def bundled_agents() -> dict[str, Path]:
 
 
 def load_agent(source: str | Path) -> Agent:
-    """A bundled agent by name, or an agent's folder."""
-    folder = bundled_agents().get(source.lower()) if isinstance(source, str) else None
-    folder = folder or Path(source).expanduser()
+    """A bundled agent by name, one of the window's runs by name, or an agent's folder."""
+    folder = Path(source).expanduser()
+    if isinstance(source, str):
+        insists, name = split_bundled(source)
+        bundled, own = bundled_agents().get(name.lower()), agents_in(runs_folder()).get(name)
+        rivals = [] if insists else [place for place in (folder, own) if place and (place / CARD).exists()]
+        refuse_ambiguous(name, bool(bundled), rivals)
+        folder = bundled or (rivals[0] if rivals else folder)
     if folder.name in (CARD, WEIGHTS):
         folder = folder.parent
     if not folder.is_dir():
@@ -76,15 +104,21 @@ def load_agent(source: str | Path) -> Agent:
         card = read_settings(folder / CARD, Card)
         if (card.network.inputs, card.network.actions) != (card.observation.size(card.robot), len(card.robot.actions)):
             raise UserError("the network does not fit the observation and the actions. Restore the file.")
+    return load_weights(folder, card)
+
+
+def load_weights(folder: Path, card: Card) -> Agent:
     tensors, notes = load_tensors(folder / WEIGHTS)
-    if {name: tensor.shape for name, tensor in tensors.items()} != {
-        f"layer{i}": s for i, s in enumerate(card.network.shapes)
-    }:
+    shapes = {f"layer{i}": shape for i, shape in enumerate(card.network.shapes)}
+    if {name: tensor.shape for name, tensor in tensors.items()} != shapes:
         raise UserError(
-            f"{folder / WEIGHTS}: these weights are not those of the network in {CARD}. Restore both files."
+            f"{folder / WEIGHTS}: these weights are not those of the network that is described beside them."
         )
-    parameters = aligned_copy([tensors[f"layer{i}"] for i in range(len(tensors))])
-    return Agent(card, parameters, notes["temperature"], notes["record"])
+    parameters = aligned_copy([tensors[name] for name in shapes])
+    # Weights that were saved without an identity are their own, until a resumed run writes it down.
+    identity = notes.get("identity") or hashlib.sha256(parameters.tobytes()).hexdigest()[:32]
+    place = folder if folder.parent == ASSETS / "agents" else folder.resolve()
+    return Agent(card, parameters, notes["temperature"], notes["record"], identity, notes.get("born", 0.0), place)
 
 
 def misfit(trained: Robot, given: Robot) -> str | None:
@@ -119,6 +153,10 @@ class AgentDriver(Driver):
     @property
     def robot(self) -> Robot:
         return self.agent.card.robot
+
+    @property
+    def signature(self) -> Hashable:
+        return self.agent.parameters.tobytes()
 
     def adopt(self, agent: Agent) -> None:
         """Take later weights of the same run, keeping the episode's memory."""

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from agents.network import Network
-from agents.perceptron import Architecture
-from agents.settings import Critic, LearnerSettings
+from agents.perceptron import Architecture, Critic
+from agents.settings import LearnerSettings
 from simulator.task import Task
 
 # Makes a task of so many robots, which either restart when they finish or wait.

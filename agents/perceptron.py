@@ -7,15 +7,19 @@ turn an (inputs + 1, outputs) matrix, whose last row is the bias.
 
 import math
 from itertools import pairwise
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from agents.matmul import COLUMNS, Rows, accumulate
-from agents.settings import Activation, Critic, Widths
 from simulator.kernels.jit import helper, integer, kernel
 from simulator.kernels.lanes import WIDTH, Lanes, aligned_zeros, load, maximum, minimum, padded, store
 from simulator.settings import Settings
 
+Widths = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(max_length=8)]
+Activation = Literal["relu", "tanh"]
+Critic = Literal["shared", "separate", "none"]
 LINEAR, RELU, TANH = 0, 1, 2
 ACTIVATIONS = {"relu": RELU, "tanh": TANH}
 

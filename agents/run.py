@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import msgspec
 
 from agents import storage
-from agents.agent import CARD, Agent, bundled_agents, load_agent, misfit
+from agents.agent import CARD, Agent, load_agent
 from agents.monitor import ShownEpisode
-from agents.settings import Plan, make_plan
+from agents.resuming import with_maps_found
+from agents.settings import Plan
 from simulator.errors import UserError
 from simulator.files import claim, holds_anything
-from simulator.robot import load_robot
 
 if TYPE_CHECKING:
     from agents.trainer import Trainer
@@ -39,6 +40,7 @@ class Snapshot:
     agent: Agent | None = None  # the latest weights while it trains; the best ones afterwards
     episodes: tuple[ShownEpisode, ...] = ()
     warning: str = ""
+    notices: tuple[str, ...] = ()  # what is worth knowing, though nothing is wrong
 
     @property
     def busy(self) -> bool:
@@ -56,39 +58,6 @@ class Snapshot:
         return next((point[metric] for point in reversed(self.curves) if metric in point), None)
 
 
-def plan_from(source: str, algorithm: str | None = None, preset: str | None = None, **changes: Any) -> Plan:
-    """A plan that trains an existing agent further, with its robot, observation, network and kind of preset."""
-    card = load_agent(source).card
-    usual = (
-        "explore"
-        if card.task == "explore"
-        else "thesis"
-        if card.observation.kind == "thesis"
-        else "hard"
-        if card.observation.movers
-        else "default"
-    )
-    changes["robot"] = changes.get("robot") or msgspec.to_builtins(card.robot)
-    plan = make_plan(
-        algorithm or card.algorithm,
-        preset or usual,
-        start_from=str(Path(source).resolve()) if source not in bundled_agents() else source,
-        **changes,
-    )
-    if reason := misfit(card.robot, load_robot(plan.robot)):
-        raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
-    shape = {
-        name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)
-    }
-    learner = msgspec.structs.replace(plan.learner, **shape)
-    return msgspec.structs.replace(
-        plan,
-        observation=card.observation,
-        rules=msgspec.structs.replace(plan.rules, task=card.task),
-        **{plan.algorithm: learner},
-    )
-
-
 class Run:
     """`train` does the work. Any other thread may read `snapshot` and call `pause`, `save` or `stop`."""
 
@@ -98,19 +67,27 @@ class Run:
         self.snapshot = Snapshot("starting")
         self._unpaused, self._stopping, self._saving = threading.Event(), threading.Event(), threading.Event()
         self._unpaused.set()
+        self._notices: tuple[str, ...] = ()
         self._refuse_used_folder()
 
     @classmethod
     def reopen(cls, folder: Path, seconds: float | None = None, steps: int | None = None) -> "Run":
         """The run in `folder`, ready to carry on. A new budget counts from the run's very start."""
         folder = Path(folder)
-        plan = storage.load_plan(folder)
+        plan = with_maps_found(folder, storage.load_plan(folder))
         if seconds or steps:
             plan = msgspec.structs.replace(plan, seconds=0.0 if steps else seconds, steps=steps or 0)
         run = cls(plan, folder, resuming=True)
-        _, progress = storage.load_checkpoint(folder)
-        run._publish("finished" if progress.share_of(plan) == 1 else "stopped", progress)
+        run.replan(plan)
         return run
+
+    def replan(self, plan: Plan) -> None:
+        """Give a reopened run another budget, or its maps at other places."""
+        self.plan, agent = plan, None
+        _, progress = storage.load_checkpoint(self.folder)
+        with suppress(UserError):  # training mends or names whatever is wrong with the best agent
+            agent = load_agent(self.folder) if (self.folder / CARD).exists() else None
+        self._publish("finished" if progress.share_of(plan) == 1 and agent else "stopped", progress, agent=agent)
 
     def pause(self, paused: bool = True) -> None:
         (self._unpaused.clear if paused else self._unpaused.set)()
@@ -139,24 +116,33 @@ class Run:
     def _train(self, threads: int, watch: Callable[[Snapshot], None]) -> None:
         from agents.trainer import DivergedError, Trainer  # PyTorch takes a second to load
 
+        self.refuse_moved_folder()
         with claim(self.folder):
             self._refuse_used_folder()
             for partial in self.folder.glob(".*.partial"):  # left by a kill
                 partial.unlink()
             trainer = Trainer(self.plan, self.folder, threads)
-            storage.save_plan(self.folder, self.plan)
-            self._resuming = True
+            self._resuming, self._notices = True, tuple(trainer.notices)
             try:
-                if not (self.folder / CARD).exists():
-                    trainer.latest().save(self.folder)
                 self._loop(trainer, watch)
                 trainer.validate()
                 trainer.checkpoint()
-            except DivergedError:
-                self._publish("diverged", trainer.progress, warning=DIVERGED)
-            else:
                 state: State = "finished" if trainer.share == 1 else "stopped"
-                self._publish(state, trainer.progress, episodes=trainer.task.shown(), warning=SPINS * trainer.spins)
+                episodes, warning = trainer.task.shown(), SPINS * trainer.spins
+            except DivergedError:
+                state, episodes, warning = "diverged", (), DIVERGED
+            warning = f"{warning} {trainer.outbox.close()}".strip()
+            self._publish(state, trainer.progress, agent=trainer.best, episodes=episodes, warning=warning)
+
+    def refuse_moved_folder(self) -> None:
+        if not self._resuming:
+            return
+        known, there = self.snapshot.agent, storage.load_checkpoint(self.folder)[1].identity
+        if not (self.folder / storage.PLAN).exists() or (known and there and there != known.identity):
+            raise UserError(
+                f"the run is no longer in {self.folder}: it has been moved, renamed or deleted. "
+                "Put it back, or open it where it is now."
+            )
 
     def _loop(self, trainer: "Trainer", watch: Callable[[Snapshot], None]) -> None:
         published, saved = 0.0, time.perf_counter()
@@ -173,6 +159,8 @@ class Run:
                 saved = now
             if self.snapshot.state != state or asked or (training and now > published + PUBLISH_EVERY):
                 warning = SPINS * (trainer.spins and trainer.share > 0.3)
+                if failure := trainer.outbox.failure:
+                    warning = f"{failure} Training goes on, and it is tried again."
                 self._publish(
                     state, trainer.progress, agent=trainer.latest(), episodes=trainer.task.shown(), warning=warning
                 )
@@ -180,8 +168,7 @@ class Run:
                 published = now
 
     def _publish(self, state: State, progress: storage.Progress, **more: Any) -> None:
-        if "agent" not in more and (self.folder / CARD).exists():
-            more["agent"] = load_agent(self.folder)
+        more["notices"] = self._notices
         share = progress.share_of(self.plan)
         self.snapshot = Snapshot(state, share, progress.steps, progress.seconds, tuple(progress.curves), **more)
 

@@ -6,8 +6,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from agents.agent import bundled_agents, load_agent, misfit
+from agents.perceptron import Activation, Widths
 from simulator.errors import UserError, blame, suggest
-from simulator.robot import load_robot
+from simulator.formats import built_in_first, is_built_in, locate
+from simulator.names import BUNDLED
+from simulator.robot import BUNDLED_ROBOTS, load_robot
 from simulator.scenario import Scenario, read_preset
 from simulator.settings import Settings, check_version, convert, merge, read_toml
 
@@ -15,9 +19,6 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[float, Meta(gt=0)]
 Weight = Annotated[float, Meta(ge=0)]
 Count = Annotated[int, Meta(ge=1, le=65_536)]
-Widths = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(max_length=8)]
-Activation = Literal["relu", "tanh"]
-Critic = Literal["shared", "separate", "none"]
 
 
 class LearnerSettings(Settings, frozen=True, kw_only=True):
@@ -129,6 +130,11 @@ class Plan(Scenario, frozen=True, kw_only=True):
         """The chosen algorithm's settings."""
         return getattr(self, self.algorithm)
 
+    @property
+    def sources(self) -> list[str]:
+        """`maps`, as they are to be loaded. A plan holds files by their whole paths, so a name is always built in."""
+        return [built_in_first(name) for name in self.maps]
+
 
 def make_plan(algorithm: str, preset: str = "default", config: Path | None = None, **changes: Any) -> Plan:
     """A preset, overlaid with a config file and then with `changes`. Changes that are None are ignored."""
@@ -138,31 +144,78 @@ def make_plan(algorithm: str, preset: str = "default", config: Path | None = Non
     table = read_preset(preset)
     if config:
         with blame(config):
-            table = _overlay(table, _read_config(Path(config)))
+            table = _overlay(table, read_config(Path(config)))
             convert(table | chosen, Plan)
-    plan = convert(_overlay(table, {key: value for key, value in changes.items() if value is not None}) | chosen, Plan)
+    return _settled(convert(_overlay(table, changes) | chosen, Plan))
+
+
+def change_plan(plan: Plan, config: Path | None = None, **changes: Any) -> Plan:
+    """`plan` overlaid as a preset is."""
+    table = msgspec.to_builtins(plan) | {"maps": plan.sources}
+    if config:
+        with blame(config):
+            convert(table := _overlay(table, read_config(config)), Plan)
+    return _settled(convert(_overlay(table, changes), Plan))
+
+
+def _settled(plan: Plan) -> Plan:
+    """The plan with its robot, maps and budget spelt out, so that it means the same from any folder."""
+
+    def whole(name: str) -> str:
+        return found if isinstance(found := locate(name), str) else str(found.resolve())
+
     return msgspec.structs.replace(
         plan,
         robot=load_robot(plan.robot),
-        maps=tuple(str(Path(name).resolve()) if Path(name).exists() else name for name in plan.maps),
+        maps=tuple(whole(name) if not Path(name).is_absolute() else str(Path(name).resolve()) for name in plan.maps),
         seconds=0.0 if plan.steps else plan.seconds or USUAL_SECONDS[plan.algorithm],
     )
 
 
-def _read_config(path: Path) -> dict[str, Any]:
-    """A config file, with the files that it names found beside it."""
+def plan_from(source: str, algorithm: str | None = None, preset: str | None = None, **changes: Any) -> Plan:
+    """A plan that trains an existing agent further, with its robot, observation, network and kind of preset."""
+    agent = load_agent(source)
+    card, folder = agent.card, agent.folder or Path()
+    if card.task == "explore":
+        usual = "explore"
+    else:
+        usual = "thesis" if card.observation.kind == "thesis" else "hard" if card.observation.movers else "default"
+    changes["robot"] = changes.get("robot") or msgspec.to_builtins(card.robot)
+    parent = folder.name if agent.is_bundled else str(folder)
+    plan = make_plan(algorithm or card.algorithm, preset or usual, start_from=parent, **changes)
+    if reason := misfit(card.robot, load_robot(plan.robot)):
+        raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
+    shape = {
+        name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)
+    }
+    return msgspec.structs.replace(
+        plan,
+        observation=card.observation,
+        rules=msgspec.structs.replace(plan.rules, task=card.task),
+        **{plan.algorithm: msgspec.structs.replace(plan.learner, **shape)},
+    )
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A config file, with the files that it names found beside it. A bare name that is bundled means just that."""
     table = read_toml(path)
     check_version(table, 1)
 
-    def locate(name: Any) -> Any:
-        return str(path.parent / name) if isinstance(name, str) and name and (path.parent / name).exists() else name
+    def beside(name: Any) -> Any:
+        if not (isinstance(name, str) and name):
+            return name
+        if is_built_in(name):
+            return BUNDLED + name
+        is_file = name.lower() not in (*BUNDLED_ROBOTS, *bundled_agents()) and (path.parent / name).exists()
+        return str((path.parent / name).resolve()) if is_file else name
 
     for key in {"robot", "start_from", "maps"} & set(table):
-        table[key] = [locate(name) for name in table[key]] if isinstance(table[key], list) else locate(table[key])
+        table[key] = [beside(name) for name in table[key]] if isinstance(table[key], list) else beside(table[key])
     return table
 
 
 def _overlay(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """As `merge`, but a new budget of either kind replaces the old one."""
+    changes = {key: value for key, value in changes.items() if value is not None}
     budget = {"seconds": 0, "steps": 0} if {"seconds", "steps"} & set(changes) else {}
     return merge(table | budget, changes)

@@ -23,22 +23,30 @@ def _checksum(tensors: dict[str, np.ndarray], notes: str) -> str:
     return f"{total:08x}"
 
 
-def save_tensors(path: Path, tensors: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
+class DamagedError(UserError):
+    """A file that is not as it was written."""
+
+
+def encode_tensors(tensors: dict[str, np.ndarray], notes: dict[str, Any]) -> bytes:
     text = json.dumps(notes | {"version": VERSION})
-    write_atomically(path, safetensors.numpy.save(tensors, {"notes": text, "crc32": _checksum(tensors, text)}))
+    return safetensors.numpy.save(tensors, {"notes": text, "crc32": _checksum(tensors, text)})
+
+
+def save_tensors(path: Path, tensors: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
+    write_atomically(path, encode_tensors(tensors, notes))
 
 
 def load_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     with blame(path):
-        path.stat()
+        content = path.read_bytes()  # the library opens only paths that are valid Unicode
         try:
-            with safetensors.safe_open(path, "numpy") as file:
-                metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            tensors = safetensors.numpy.load(content)
+            metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]).get("__metadata__", {})
             intact = metadata.get("crc32") == _checksum(tensors, metadata.get("notes", ""))
-        except (safetensors.SafetensorError, TypeError):
+        except (safetensors.SafetensorError, TypeError, KeyError):
             intact = False
         if not intact:
-            raise UserError("the file is damaged. Restore it from a copy, or train again.")
+            raise DamagedError("the file is damaged. Restore it from a copy, or train again.")
         notes: dict[str, Any] = json.loads(metadata["notes"])
         check_version(notes, VERSION)
         if not all(np.isfinite(tensor).all() for tensor in tensors.values()):

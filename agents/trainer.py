@@ -2,6 +2,7 @@
 
 import math
 import time
+import uuid
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,17 +11,24 @@ import numpy as np
 import torch
 
 from agents import storage
-from agents.agent import Agent, AgentDriver, Card, load_agent
+from agents.agent import WEIGHTS, Agent, AgentDriver, Card, bundled_agents, load_agent, load_weights
 from agents.learner import make_learner
 from agents.monitor import MonitoredTask
+from agents.provenance import PROVENANCE, MapRecord, Provenance, load_provenance, record_maps
 from agents.settings import Plan
-from agents.validation import Validator
+from agents.tensors import DamagedError
+from agents.validation import Validator, Verdict
 from simulator.course import Course
 from simulator.episodes import drive
 from simulator.errors import UserError
+from simulator.files import unused_path
 from simulator.kernels.lanes import aligned_copy
+from simulator.layout import Layout
+from simulator.names import BUNDLED
 from simulator.robot import load_robot
+from simulator.settings import to_toml
 from simulator.simulation import Simulation
+from simulator.venues import layouts_of, load_venues
 
 CURVE_POINTS = 200
 LARGEST_SANE_NORM = 3e4
@@ -34,6 +42,8 @@ class Trainer:
     """Carries on from the checkpoint in `folder`, if there is one.
 
     Attributes:
+        best: the agent with the most merit so far.
+        notices: what the user should know about how this sitting began.
         spins: whether the robot only spun in the latest validation.
     """
 
@@ -44,7 +54,9 @@ class Trainer:
         np.empty(30 * 2**20, np.uint8)
         self.plan, self.folder, self.robot = plan, folder, load_robot(plan.robot)
         tensors, self.progress = storage.load_checkpoint(folder)
-        self._layouts = plan.layouts()
+        self.notices: list[str] = []
+        earlier = load_provenance(folder)
+        self._layouts, maps = self._load_maps(earlier)
         seed = plan.seed + (self.progress.sittings << 41)
         self.learner = make_learner(plan.algorithm, plan.learner, self._make_task, seed % 2**50)
         self.card = Card(
@@ -54,18 +66,63 @@ class Trainer:
             observation=plan.observation,
             network=self.learner.network.architecture,
         )
+        best, parent = self._stored_best(bool(tensors)), earlier.parent
+        self._identity = best.identity if best else self.progress.identity or uuid.uuid4().hex
+        self._born = best.born if best else time.time()
         if tensors:
             self._restore(tensors)
+        elif best:
+            self.learner.network.array[:] = best.parameters
+            if self.progress.steps:
+                self.notices.append("Its checkpoint is missing or damaged, so it carries on from its best weights.")
         elif plan.start_from:
-            self._inherit(load_agent(plan.start_from))
-        self.progress.sittings += 1
+            is_bundled = plan.start_from in bundled_agents()
+            self._inherit(agent := load_agent(BUNDLED * is_bundled + plan.start_from))
+            parent = agent.identity
+        self.progress.sittings, self.progress.identity = self.progress.sittings + 1, self._identity
         self.validator = Validator(plan, self._layouts)
-        self.spins, self._temperature = False, 1.0
+        self.spins, self._temperature, self._best_merit = False, 1.0, -1.0
         self._metrics: list[dict[str, float]] = []
         self._steps_before = self.progress.steps
-        self._validated_at = self.progress.steps if tensors else -1
+        self._validated_at = self.progress.steps if best else -1
         self._validations = plan.validations or int(np.clip(plan.steps / 1e6 + plan.seconds / 6, 8, 100))
         self._warm_up()
+        self.notices += filter(None, [self.task.simulation.course.walkers_missing(self.task.simulation.state)])
+
+        self.outbox = storage.Outbox(folder)
+        about = to_toml(storage.plan_table(plan), Plan), to_toml(Provenance(parent=parent, maps=maps))
+        self.outbox.put(dict(zip((storage.PLAN, PROVENANCE), about, strict=True)), retries=20)
+        if self.outbox.failure:
+            raise UserError(self.outbox.failure)
+        if best:  # a stored merit may be from other maps, or from another release's simulator
+            self._keep_if_best(*self.validator.judge(best))
+        else:
+            self.best = self.latest()
+            self.outbox.put(self.best.files())
+
+    def _load_maps(self, earlier: Provenance) -> tuple[tuple[Layout, ...], tuple[MapRecord, ...]]:
+        plan, venues = self.plan, {}
+        for name, source in zip(plan.maps, plan.sources, strict=True):
+            if Path(name).is_absolute() and not Path(name).exists() and (self.folder / storage.PLAN).exists():
+                raise UserError(f"the run's map {name} is gone. Put it back, or resume with --map and its new place.")
+            venues[name] = load_venues([source], self.robot.radius, plan.scale or None)
+        records = record_maps(self.folder, venues)
+        for record in records:
+            if (old := earlier.of(record.source)) and old.fingerprint != record.fingerprint:
+                self.notices.append(f"{record.source} has changed, so the best weights are judged again on it.")
+        every = [venue for found in venues.values() for venue in found]
+        self.notices += [remark for venue in every for remark in venue.remarks()]
+        return layouts_of(every) or plan.layouts(), records
+
+    def _stored_best(self, has_checkpoint: bool) -> Agent | None:
+        try:
+            return load_weights(self.folder, self.card) if (self.folder / WEIGHTS).exists() else None
+        except DamagedError:
+            if not has_checkpoint:
+                raise
+        kept = (self.folder / WEIGHTS).rename(unused_path(self.folder, WEIGHTS, ".damaged"))
+        self.notices.append(f"Its best weights were damaged, and are set aside as {kept.name}.")
+        return None
 
     def _warm_up(self) -> None:
         """Compile and load every kernel on a throwaway learner, so that the run's clock counts only training."""
@@ -129,12 +186,13 @@ class Trainer:
     def latest(self) -> Agent:
         """A copy of the network as it is now."""
         record = {"steps": self.progress.steps, "seconds": round(self.progress.seconds, 2), "seed": self.plan.seed}
-        return Agent(self.card, aligned_copy([self.learner.network.array]), self._temperature, record)
+        parameters = aligned_copy([self.learner.network.array])
+        return Agent(self.card, parameters, self._temperature, record, self._identity, self._born, self.folder)
 
     def update(self) -> None:
         """One update, and then whatever has fallen due. The run's clock counts all of it."""
         began, before = time.perf_counter(), self.share
-        if self._validated_at < 0 and self.plan.start_from:
+        if self._validated_at < 0 and (self.plan.start_from or self._steps_before):
             self.validate()  # so that the result is never worse than the agent that it began as
         metrics = self.learner.update(before)
         weights = self.learner.network.flat
@@ -159,12 +217,15 @@ class Trainer:
         self._validated_at = self.progress.steps
         agent, verdict = self.validator.judge(self.latest())
         self.spins, self._temperature = verdict.spins, agent.temperature
-        results = {"validation_success": verdict.success, "validation_collision": verdict.collision}
-        self._add_point(results | {"validation_merit": verdict.merit})
-        if verdict.merit >= self.progress.best_merit:
-            self.progress.best_merit = verdict.merit
-            replace(agent, record=agent.record | results).save(self.folder)
+        self._add_point(verdict.results | {"validation_merit": verdict.merit})
+        if self._keep_if_best(agent, verdict):
             self.checkpoint()
+
+    def _keep_if_best(self, agent: Agent, verdict: Verdict) -> bool:
+        if is_best := verdict.merit >= self._best_merit:
+            self.best, self._best_merit = replace(agent, record=agent.record | verdict.results), verdict.merit
+            self.outbox.put(self.best.files())
+        return is_best
 
     def _add_point(self, results: dict[str, float]) -> None:
         measured = [metrics for metrics in self._metrics if metrics]
@@ -179,4 +240,4 @@ class Trainer:
         tensors = {name: value.numpy() for name, value in self.learner.state.items()}
         if not all(np.isfinite(value).all() for value in tensors.values()):
             raise DivergedError
-        storage.save_checkpoint(self.folder, tensors, self.progress)
+        self.outbox.put(storage.checkpoint_files(tensors, self.progress))

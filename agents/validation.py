@@ -31,6 +31,10 @@ class Verdict(NamedTuple):
     merit: float  # success, less a little for slowness; the best checkpoint has the most
     spins: bool  # nearly every episode runs out of time close to where it began
 
+    @property
+    def results(self) -> dict[str, float]:
+        return {"validation_success": self.success, "validation_collision": self.collision}
+
 
 def calibrate(preferences: np.ndarray, allowed: np.ndarray) -> float:
     """The temperature at which (B, actions) values or scores are as confident as a policy is.
@@ -57,6 +61,8 @@ class Validator:
         )
         if not all(suites):
             own = training * max(len(layouts) // len(training), 1)
+            if len(own) + len(layouts) > plan.validation_episodes:  # too many to visit all: take them from all over
+                own = tuple(own[i] for i in np.random.default_rng(0).permutation(len(own)))
             layouts = tuple(layout for pair in zip(cycle(own), layouts) for layout in pair) + own[len(layouts) :]
         limit = min(plan.rules.max_steps, 1000 if plan.maps else 300)
         self.course = Course(

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns a user's mistake into one line and exit status 2."""
 
+import io
 import multiprocessing
 import os
 import sys
@@ -21,14 +22,20 @@ def main() -> None:
     # The matrices here are small: more threads only fight the window and each other.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that the console's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         sys.exit(app(prog_name="quorumnav", standalone_mode=False))
     except typer.Abort:
         sys.exit(130)
     except Exception as error:
+        from simulator.names import printable
+
         if (message := _explanation(error)) is None:
             raise
-        print("error:", " ".join(message.split("\n")), file=sys.stderr)
+        print("error:", printable(" ".join(message.split("\n"))), file=sys.stderr)
+        if isinstance(error, OSError) and not error.filename:
+            sys.stdout = None  # or Python would fail again as it flushed the output on leaving
         sys.exit(2)
 
 
@@ -38,8 +45,8 @@ def _explanation(error: Exception) -> str | None:
 
     if hasattr(error, "format_message"):  # a mistake in the arguments
         return str(error.format_message())
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'cannot write the output'}: {error.strerror}."
     if isinstance(error, MemoryError):
         return "there is not enough memory for these settings. Use fewer robots, or a smaller map or network."
     return str(error) if isinstance(error, UserError) else None

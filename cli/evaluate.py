@@ -1,6 +1,7 @@
 """quorumnav evaluate"""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,9 +59,9 @@ def evaluate(
         _sabotage(loaded, sabotage)
     chosen = robot_for(loaded, robot, task.lower())
     if tasks:
-        (venues, episodes), routes = load_task_venues(maps, tasks, chosen.radius, scale), "pairs_in_order"
+        venues, routes = load_task_venues(maps, tasks, chosen.radius, scale), "pairs_in_order"
     else:
-        venues = load_venues(maps, chosen.radius, scale)
+        venues = [(venue, 100 if episodes is None else episodes) for venue in load_venues(maps, chosen.radius, scale)]
     rules = {
         "task": task.lower(),
         "walkers": walkers,
@@ -68,7 +69,7 @@ def evaluate(
         "routes": routes.lower(),
     }
     rules |= {"new_goal": new_goal, "guard": not no_guard, "camera": not no_camera}
-    trials = [Trial(venue, chosen, 100 if episodes is None else episodes, seed, **rules) for venue in venues]
+    trials = [Trial(venue, chosen, count, seed, **rules) for venue, count in venues]
     with progress_bar("evaluate") as show:
         comparison = compare(loaded, trials, bool(trace or report), show)
     if trace:
@@ -78,6 +79,8 @@ def evaluate(
 
         write_comparison(report, comparison)
     print(json.dumps(comparison.summaries()) if as_json else _describe(comparison))
+    for remark in comparison.remarks() if as_json else ():
+        print(remark, file=sys.stderr)
 
 
 def _sabotage(drivers: "list[Driver]", order: str) -> None:
@@ -100,5 +103,5 @@ def _sabotage(drivers: "list[Driver]", order: str) -> None:
 def _describe(comparison: "Comparison") -> str:
     from experiments.tables import comparison_table, plain_table
 
-    conditions = f"{comparison.results[0].trial.conditions} Brackets hold 95% intervals."
+    conditions = f"{comparison.conditions} Brackets hold 95% intervals."
     return "\n".join([*plain_table(comparison_table(comparison)), "", conditions, *comparison.sentences()])

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ MapName = Annotated[str, Argument(metavar="MAP", help=MAP_HELP)]
 @app.command()
 def info(map_name: MapName, scale: Scale = None, robot: RobotName = None, as_json: Json = False) -> None:
     """Describe a map, and check that its starts and goals can be used."""
+    from simulator.floor import Zone
     from simulator.formats import load_map
     from simulator.layout import Layout
     from simulator.roadmap import free_area
@@ -30,11 +32,15 @@ def info(map_name: MapName, scale: Scale = None, robot: RobotName = None, as_jso
         "segments": len(world.segments),
         "circles": len(world.circles),
         "free_area_m2": round(free_area(world), 3),
+        "cut_off_m2": round(layout.floor.cut_off, 1),
+        "margin_m2": 0.0 if layout.floor.margin is None else round(layout.floor.area(Zone.MARGIN), 1),
         "starts": sum(region.start for region in layout.regions),
         "goals": sum(region.goal for region in layout.regions),
         "routes": len(routes),
     }
-    print(json.dumps(facts) if as_json else "\n".join(f"{name:<14}{value}" for name, value in facts.items()))
+    notes = [*world.notes, *filter(None, [layout.floor.summary])]
+    lines = [*(f"{name:<14}{value}" for name, value in facts.items()), *notes]
+    print(json.dumps(facts | {"notes": notes}) if as_json else "\n".join(lines))
 
 
 @app.command()
@@ -67,6 +73,8 @@ def scan(
         for angle, metres in zip(np.degrees(chosen.lidar.angles), ranges, strict=True)
     )
     print(json.dumps(ranges) if as_json else "\n".join(rows))
+    for note in world.notes:
+        print(note, file=sys.stderr)
 
 
 @app.command()
@@ -89,4 +97,4 @@ def convert(
     refuse_existing(out, force)
     layout = Layout(load_map(map_name, scale), load_robot(robot or DEFAULT_ROBOT).radius)
     write_atomically(out, native.to_text(layout.with_regions()))
-    print(f"Wrote {out}.")
+    print(*layout.world.notes, *filter(None, [layout.floor.summary]), f"Wrote {out}.", sep="\n")

@@ -17,5 +17,5 @@ TaskName = Annotated[str, Option(help="goal or explore.")]
 Walkers = Annotated[int, Option(help="How many people walk about.")]
 Faults = Annotated[list[str] | None, Option("--fault", help="dropped, blind, noise, slip or drift. Repeatable.")]
 RayAddress = Annotated[
-    str | None, Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster, not in local processes.")
+    str | None, Option("--ray", metavar="ADDRESS", help="Join this running Ray cluster: auto or HOST:PORT.")
 ]

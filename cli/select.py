@@ -23,7 +23,8 @@ def select(
     force: Force = False,
 ) -> None:
     """Choose an ensemble's members, rule and weights on validation maps."""
-    from ensemble.catalogue import load_driver, save_ensemble
+    from ensemble.catalogue import load_driver
+    from ensemble.saving import save_ensemble
     from experiments import selection
     from simulator.errors import UserError
     from simulator.files import refuse_existing

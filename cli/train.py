@@ -1,12 +1,13 @@
 """quorumnav train"""
 
 import signal
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from cli.options import Faults, RobotName, Scale, Walkers
+from cli.options import Faults, RobotName, Scale
 from cli.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def train(
     ] = None,
     robot: RobotName = None,
     scale: Scale = None,
-    walkers: Walkers = 0,
+    walkers: Annotated[int | None, Option(help="How many people walk about.  [default: the preset's]")] = None,
     faults: Faults = None,
     start_from: Annotated[str | None, Option("--from", help="Begin with this agent's weights.")] = None,
     seconds: Annotated[float | None, Option(help="Train this long in all, not counting start-up.")] = None,
@@ -36,10 +37,9 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Carry on with the run in --out.")] = False,
 ) -> None:
     """Train an agent. Ctrl+C stops and saves it."""
-    import msgspec
-
-    from agents.run import Run, plan_from
-    from agents.settings import make_plan
+    from agents.resuming import maps_changed, resumed_plan
+    from agents.run import Run
+    from agents.settings import make_plan, plan_from
     from simulator.errors import UserError
 
     if seconds is not None and steps is not None:
@@ -54,26 +54,19 @@ def train(
         "seconds": seconds,
         "steps": steps,
     }
-    hazards = {"walkers": walkers, "faults": [fault.lower() for fault in faults or ()]}
-    choices |= {"scale": scale, "rules": {name: value for name, value in hazards.items() if value} or None}
-    plan = (
-        plan_from(start_from, algorithm, preset, **choices)
-        if start_from
-        else make_plan(algorithm, preset or "default", **choices)
-    )
-    run = Run.reopen(out, seconds, steps) if resume else Run(plan, out)
-    if resume:
-        given = [
-            "algorithm",
-            *(name for name in ("maps", "robot", "seed", "scale", "rules") if choices[name] is not None),
-        ]
-        given += ["rules", "observation", plan.algorithm] if preset or config else []
-        for name in given:
-            if msgspec.to_builtins(getattr(plan, name)) != msgspec.to_builtins(getattr(run.plan, name)):
-                raise UserError(
-                    f"{out}: the run there has other settings for '{name}'. Resume it with its own, or start a new run."
-                )
-        if run.snapshot.state == "finished":
+    hazards = {"walkers": walkers, "faults": faults and [fault.lower() for fault in faults]}
+    choices |= {"scale": scale, "rules": {name: value for name, value in hazards.items() if value is not None} or None}
+    if not resume:
+        plan = (
+            plan_from(start_from, algorithm, preset, **choices)
+            if start_from
+            else make_plan(algorithm, preset or "default", **choices)
+        )
+        run = Run(plan, out)
+    else:
+        run = Run.reopen(out)
+        run.replan(resumed_plan(out, run.plan, algorithm, preset, start_from=start_from, **choices))
+        if run.snapshot.state == "finished" and not maps_changed(out, run.plan):
             print(f"{out} has already trained for {run.snapshot.seconds:.0f} s and {run.snapshot.steps:,} steps. "
                   "Give a larger --seconds or --steps to carry on.")  # fmt: skip
             return
@@ -84,11 +77,15 @@ def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapsh
     from agents.tensorboard import tensorboard_log
 
     logs = [tensorboard_log(run.folder / "tensorboard")] if tensorboard else []
+    told: list[str] = []
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: run.stop())
     with progress_bar(run.plan.algorithm) as show:
 
         def watch(now: "Snapshot") -> None:
+            for notice in now.notices[len(told) :]:
+                print(notice, file=sys.stderr)
+                told.append(notice)
             show(
                 now.share,
                 f"success {now.latest('success') or 0:.0%}, {now.steps_per_second:,.0f} steps/s, "
@@ -101,8 +98,6 @@ def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapsh
 
 
 def _report(end: "Snapshot", out: Path) -> None:
-    import sys
-
     success = end.agent.record.get("validation_success") if end.agent else None
     best = "" if success is None else f" The best agent reaches {success:.1%} of its validation goals."
     print(f"{end.state.capitalize()} after {end.steps:,} steps in {end.seconds:.1f} s.{best} Saved in {out}.")

@@ -2,11 +2,12 @@
 
 import threading
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import filelock
 
-from simulator.errors import blame
+from simulator.errors import UserError, blame
 from simulator.files import user_folder, write_atomically
 from simulator.formats import load_map, native
 from simulator.world import World
@@ -24,6 +25,10 @@ class Draft:
 
     def recover(self) -> World | None:
         with blame(self._folder):
+            for path in self._folder.glob("*.unreadable"):  # it may have been mended, or this release may read it
+                with suppress(UserError):
+                    native.read(path, None)
+                    path.rename(path.with_suffix(".toml"))
             for path in sorted(self._folder.glob("*.toml"), key=lambda path: -path.stat().st_mtime):
                 if self._claim(path):
                     try:

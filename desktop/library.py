@@ -5,18 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agents import storage
-from agents.agent import AgentDriver
+from agents.agent import AgentDriver, runs_folder
 from agents.run import Run, Snapshot
 from agents.settings import Plan
 from desktop.jobs import Jobs
 from desktop.preferences import Preferences
-from ensemble.catalogue import driver_names, load_driver, runs_folder, saved_ensembles
+from ensemble.catalogue import bundled_names, driver_names, load_driver, saved_ensembles
 from maps import BUNDLED_MAPS
 from simulator.driver import Driver, everyone
 from simulator.errors import UserError, blame
-from simulator.files import check_name, claim, unused_path, user_folder
-from simulator.formats import load_map
+from simulator.files import check_name, claim, user_folder
+from simulator.formats import built_in_first, load_map
 from simulator.generator import FAMILIES
+from simulator.names import BUNDLED, distinct_labels
 from simulator.robot import BUNDLED_ROBOTS
 from simulator.venues import Venue, load_venues
 from simulator.world import World
@@ -33,16 +34,16 @@ class Library:
         self._working: set[Run] = set()
         for plan in sorted(runs_folder().glob(f"*/{storage.PLAN}"), key=lambda path: -path.stat().st_mtime):
             try:
-                self.runs[plan.parent.name] = Run.reopen(plan.parent)
+                name = plan.parent.name
+                self.runs[name + " (yours)" * (name.lower() in bundled_names())] = Run.reopen(plan.parent)
             except UserError as error:
                 tell(str(error))
 
     def maps(self) -> dict[str, str]:
         """What to load, by the name that menus show."""
         own = [*self._preferences.recent_maps, *map(str, sorted(user_folder().glob("maps/*.toml")))]
-        return {
-            self.map_label(source): source for source in (*BUNDLED_MAPS, *(f"{family}:1" for family in FAMILIES), *own)
-        }
+        sources = list(dict.fromkeys([*BUNDLED_MAPS, *(f"{family}:1" for family in FAMILIES), *own]))
+        return dict(zip(distinct_labels([*map(self.map_label, sources)], sources), sources, strict=True))
 
     def remember_map(self, path: str) -> None:
         recent = self._preferences.recent_maps
@@ -52,19 +53,20 @@ class Library:
         return self._preferences.scales.get(source)
 
     def world(self, source: str | World) -> World:
-        return source if isinstance(source, World) else load_map(source, self.scale_of(source))
+        return source if isinstance(source, World) else load_map(built_in_first(source), self.scale_of(source))
 
     def venue(self, label: str, radius: float) -> Venue:
         """What a name from `maps`, or a suite's, stands for."""
         source = self.maps().get(label, label)
-        return load_venues([source], radius, self.scale_of(source))[0]
+        return load_venues([built_in_first(source)], radius, self.scale_of(source))[0]
 
     def map_label(self, source: str) -> str:
         """A file is shown with its folder, since many are called map.yaml."""
         return "/".join(Path(source).parts[-2:])
 
     def robots(self) -> dict[str, str]:
-        return {name: name for name in BUNDLED_ROBOTS} | {Path(path).name: path for path in self._preferences.robots}
+        sources = [*BUNDLED_ROBOTS, *self._preferences.robots]
+        return dict(zip(distinct_labels([Path(source).name for source in sources], sources), sources, strict=True))
 
     def drivers(self) -> list[str]:
         return list(dict.fromkeys([*driver_names(), *(name for name, run in self.runs.items() if run.snapshot.agent)]))
@@ -76,7 +78,7 @@ class Library:
     def driver(self, name: str) -> Driver:
         """A new driver. One from a run has the run's weights as they are now."""
         if name not in self.runs:
-            driver = load_driver(name)
+            driver = load_driver(BUNDLED * (name.lower() in bundled_names()) + name, near=None)
             self.refresh(driver)
             return driver
         if (agent := self.runs[name].snapshot.agent) is None:
@@ -85,18 +87,17 @@ class Library:
 
     def source_of(self, name: str) -> str:
         """What `load_agent` needs to find a driver of this name."""
-        return str(self.runs[name].folder) if name in self.runs else name
+        return str(self.runs[name].folder) if name in self.runs else BUNDLED + name
 
     def refresh(self, driver: Driver) -> None:
         """Give a driver, or its members, the newest weights of the runs that they came from."""
         for member in everyone(driver):
-            agent = self.runs[member.name].snapshot.agent if member.name in self.runs else None
-            if (
-                isinstance(member, AgentDriver)
-                and agent
-                and agent is not member.agent
-                and agent.card == member.agent.card
-            ):
+            run = self.runs.get(member.name)
+            if not (isinstance(member, AgentDriver) and run and (agent := run.snapshot.agent)):
+                continue
+            old = member.agent
+            is_later = agent is not old and agent.identity == old.identity
+            if is_later and old.folder and old.folder.resolve() == run.folder.resolve():  # and not a copy's
                 member.adopt(agent)
 
     def is_working(self, run: Run) -> bool:
@@ -104,7 +105,9 @@ class Library:
 
     def start(self, plan: Plan, stem: str) -> str:
         """Begin a new run. Returns its name."""
-        folder = unused_path(runs_folder(), stem)
+        folder, number = runs_folder() / stem, 1
+        while folder.exists() or folder.name in self.runs:  # a run whose folder has gone keeps its name in the list
+            folder = runs_folder() / f"{stem}-{(number := number + 1)}"
         with blame(folder):
             folder.mkdir(parents=True)
         self.runs = {folder.name: Run(plan, folder)} | self.runs
@@ -121,7 +124,11 @@ class Library:
             finally:
                 self._working.discard(run)
 
-        self._jobs.start("", train, lambda end: end.warning and self._tell(f"{name}: {end.warning}"))
+        def report(end: Snapshot) -> None:
+            for line in filter(None, [*end.notices, end.warning]):
+                self._tell(f"{name}: {line}")
+
+        self._jobs.start("", train, report)
 
     def rename(self, old: str, new: str) -> None:
         check_name(new)
@@ -130,19 +137,25 @@ class Library:
         target, run = runs_folder() / new, self.runs[old]
         if target.exists() or new.lower() in driver_names():
             raise UserError(f"there is already a driver named '{new}'. Choose another name.")
-        with claim(run.folder):  # refuses if another copy of the app is training it
-            pass
+        self._require_idle(run)
         with blame(target):
             run.folder = run.folder.rename(target)
+        run.replan(run.plan)
         self.runs = {new if name == old else name: other for name, other in self.runs.items()}
 
     def delete(self, name: str) -> None:
         run = self.runs[name]
-        with claim(run.folder):  # refuses if another copy of the app is training it
-            pass
-        with blame(run.folder):
-            shutil.rmtree(run.folder)
+        if run.folder.exists():
+            self._require_idle(run)
+            with blame(run.folder):
+                shutil.rmtree(run.folder)
         del self.runs[name]
+
+    def _require_idle(self, run: Run) -> None:
+        """Refuse if another copy of the app is training it, or its folder no longer holds it."""
+        run.refuse_moved_folder()
+        with claim(run.folder):
+            pass
 
     def stop_all(self) -> None:
         for run in list(self._working):

@@ -1,15 +1,16 @@
 """What the window remembers between launches."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-import tomli_w
 from msgspec import Meta
 
 from simulator.errors import UserError, blame
 from simulator.files import unused_path, user_folder, write_atomically
-from simulator.settings import check_version, convert, read_toml
+from simulator.names import printable
+from simulator.settings import check_version, convert, read_toml, to_toml
 
 Pixels = Annotated[int, Meta(ge=1, le=16_384)]
 
@@ -53,4 +54,4 @@ def load_preferences() -> tuple[Preferences, str]:
 def save_preferences(preferences: Preferences) -> None:
     # Pairs rather than a table, because keys lose their letter case and paths must not.
     table = msgspec.to_builtins(preferences) | {"scales": list(preferences.scales.items())}
-    write_atomically(_path(), tomli_w.dumps(table).encode(errors="replace"))
+    write_atomically(_path(), to_toml(json.loads(printable(json.dumps(table, ensure_ascii=False)))))

@@ -19,7 +19,7 @@ _ROOM = Layout(World("room", (corners(0, 0, 3, 3),)), _ROBOT.radius)
 
 def _decide_once() -> None:
     """Between them the quorum's members and rule use every kind of perception."""
-    quorum, simulation = load_driver("quorum"), Simulation(Course([_ROOM], Rules()), _ROBOT, 1)
+    quorum, simulation = load_driver("bundled:quorum"), Simulation(Course([_ROOM], Rules()), _ROBOT, 1)
     board(quorum, simulation)
     quorum.decide(simulation.reset(0))
 

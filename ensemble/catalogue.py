@@ -1,115 +1,93 @@
-"""Finds a driver from the name that a user types, and saves ensembles under names of their own."""
+"""Finds a driver from the name that a user types."""
 
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal
 
-from msgspec import Meta
-
-from agents.agent import AgentDriver, agents_in, bundled_agents, load_agent
+from agents.agent import CARD, AgentDriver, agents_in, bundled_agents, load_agent, runs_folder
 from agents.classical import CLASSICAL
 from assets import ASSETS
-from ensemble.ensemble import Ensemble, Fit
-from ensemble.gate import CONDUCT, SITUATION, Trust
+from ensemble.ensemble import Ensemble
+from ensemble.saving import fit_of, read_ensemble, read_file
 from simulator.driver import Driver
-from simulator.errors import UserError, blame, suggest
-from simulator.files import user_folder, write_atomically
-from simulator.settings import Settings, read_settings, to_toml
+from simulator.errors import UserError, suggest
+from simulator.files import user_folder
+from simulator.names import BUNDLED, printable, refuse_ambiguous, split_bundled
 
 BUNDLED_ENSEMBLES = ASSETS / "ensembles"
 MAX_NESTING = 8
-
-
-class _Member(Trust, frozen=True, kw_only=True):
-    driver: str
-
-
-class _EnsembleFile(Settings, frozen=True, kw_only=True):
-    version: Literal[1] = 1
-    rule: str
-    conduct: Annotated[tuple[float, ...], Meta(min_length=CONDUCT, max_length=CONDUCT)] = (0.0,) * CONDUCT
-    members: Annotated[tuple[_Member, ...], Meta(max_length=64)]
-
-
-def runs_folder() -> Path:
-    """Where the window keeps the user's runs."""
-    return user_folder() / "runs"
 
 
 def ensembles_folder() -> Path:
     return user_folder() / "ensembles"
 
 
-def saved_ensembles() -> dict[str, Path]:
+def _ensembles_in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def saved_ensembles() -> list[str]:
     """The bundled ones, then the user's."""
-    bundled, own = (
-        {path.stem: path for path in sorted(folder.glob("*.toml"))}
-        for folder in (BUNDLED_ENSEMBLES, ensembles_folder())
-    )
-    return bundled | own | bundled
+    return [*_ensembles_in(BUNDLED_ENSEMBLES), *_ensembles_in(ensembles_folder())]
+
+
+def bundled_names() -> list[str]:
+    """Every name that has been released stays in this list."""
+    return [*_ensembles_in(BUNDLED_ENSEMBLES), *bundled_agents(), *CLASSICAL]
 
 
 def driver_names() -> list[str]:
-    return list(dict.fromkeys([*saved_ensembles(), *bundled_agents(), *CLASSICAL, *agents_in(runs_folder())]))
+    return list(dict.fromkeys([*saved_ensembles(), *bundled_names(), *agents_in(runs_folder())]))
 
 
-def load_driver(name: str | Path, _depth: int = 0) -> Driver:
-    """A bundled agent or ensemble, a classical driver, an agent's folder, an ensemble's file, or RULE:A,B,C."""
-    name = str(name).strip()
+def load_driver(name: str | Path, near: Path | None = Path(), _depth: int = 0) -> Driver:
+    """A bundled agent or ensemble, a classical driver, an agent's folder, an ensemble's file, or RULE:A,B,C.
+
+    Args:
+        near: the folder from which a bare name may be a path. With None, it is one only if it is nothing else.
+    """
     if _depth > MAX_NESTING:
         raise UserError(f"ensembles are nested more than {MAX_NESTING} deep. Does one include itself?")
-    if name.lower() in CLASSICAL:
-        return CLASSICAL[name.lower()]()
-    if name.lower() in bundled_agents():
-        return AgentDriver(load_agent(name), name.lower())
-    ensembles, own, path = saved_ensembles(), agents_in(runs_folder()), Path(os.path.expanduser(name))
-    if saved := ensembles.get(name) or ensembles.get(name.lower()):
-        return _read_ensemble(saved, name, _depth)
-    if os.path.isfile(path) and path.suffix.lower() == ".toml" and path.name != "agent.toml":
-        return _read_ensemble(path, name, _depth)
-    if name and (os.path.exists(path) or name in own):
-        return AgentDriver(load_agent(path if path.exists() else own[name]), name)
+    if isinstance(name, Path):
+        return _open(name.expanduser(), str(name), _depth)
+    insists, name = split_bundled(name.strip())
+    is_bundled = name.lower() in bundled_names()
+    path = (near or Path()) / os.path.expanduser(name)
+    ensembles = _ensembles_in(ensembles_folder())
+    own = [
+        place
+        for place in (agents_in(runs_folder()).get(name), ensembles.get(name) or ensembles.get(name.lower()))
+        if place
+    ]
+    is_there = os.path.exists(path / CARD) or (os.path.isfile(path) and path.suffix.lower() == ".toml")
+    if not insists:
+        refuse_ambiguous(name, is_bundled, own + [path] * bool(near and is_there))
+    if is_bundled:
+        return _bundled(name.lower(), _depth)
+    if not insists and name and (own or os.path.exists(path)):
+        return _open(own[0] if own else path, name, _depth)
     if match := re.fullmatch(r"([A-Za-z_-]{2,}):(.*)", name):  # one letter would be a Windows drive
-        members = [load_driver(member, _depth + 1) for member in match[2].split(",") if member.strip()]
-        return Ensemble(match[1].lower(), members, name, _fit_of(_read_file(BUNDLED_ENSEMBLES / "quorum.toml")))
+        members = [load_driver(member, near, _depth + 1) for member in match[2].split(",") if member.strip()]
+        quorum = read_file(BUNDLED_ENSEMBLES / "quorum.toml")
+        return Ensemble(
+            match[1].lower(), members, printable(name), fit_of(quorum, [member.driver for member in quorum.members])
+        )
     raise UserError(f"no driver or agent's folder named '{name}'. {suggest(name, driver_names())}")
 
 
-def _read_file(path: Path) -> _EnsembleFile:
-    with blame(path):
-        file = read_settings(path, _EnsembleFile)
-        if any(len(member.situation) != SITUATION for member in file.members):
-            raise UserError(f"each member's situation needs {SITUATION} numbers.")
-    return file
+def _bundled(name: str, depth: int) -> Driver:
+    if name in CLASSICAL:
+        return CLASSICAL[name]()
+    return _open(bundled_agents().get(name) or BUNDLED_ENSEMBLES / f"{name}.toml", name, depth)
 
 
-def _fit_of(file: _EnsembleFile) -> Fit:
-    return Fit({member.driver: member for member in file.members}, file.conduct)
+def _open(path: Path, name: str, depth: int) -> Driver:
+    if not (path.is_file() and path.suffix.lower() == ".toml" and path.name != CARD):
+        return AgentDriver(load_agent(path), printable(name))
 
+    def find(member: str, home: Path) -> Driver:
+        if member.lower() in bundled_names():  # in a file, such a name is the driver's identity
+            return load_driver(BUNDLED + member, None, depth + 1)
+        return load_driver(member, home if member.startswith(".") or os.path.exists(home / member) else None, depth + 1)
 
-def _read_ensemble(path: Path, name: str, depth: int) -> Ensemble:
-    file = _read_file(path)
-    members = []
-    with blame(path):
-        for member in file.members:
-            beside = path.parent / member.driver
-            members.append(load_driver(beside if member.driver.startswith(".") else member.driver, depth + 1))
-            members[-1].name = member.driver
-        return Ensemble(file.rule.lower(), members, name, _fit_of(file))
-
-
-def save_ensemble(ensemble: Ensemble, path: Path) -> None:
-    """Members are saved by name, and folders by their whole path, so the file works from anywhere."""
-    members = []
-    for member in ensemble.members:
-        trust = ensemble.fit.trust.get(member.name, Trust())
-        source = (
-            member.name
-            if member.name in driver_names() or not os.path.exists(member.name)
-            else str(Path(member.name).resolve())
-        )
-        members.append(_Member(driver=source, merit=trust.merit, weight=trust.weight, situation=trust.situation))
-    write_atomically(
-        path, to_toml(_EnsembleFile(rule=ensemble.rule, conduct=ensemble.fit.conduct, members=tuple(members)))
-    )
+    return read_ensemble(path, printable(name), find)

@@ -1,7 +1,7 @@
 """The driver that asks its members and applies a rule."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -60,20 +60,30 @@ class Ensemble(Driver):
         self.sabotage: Sabotage | None = None
         self.critic: Critic | None = None
         self.ballots = np.empty((0, 0, 0), np.float32)
-        self._trust = [self.fit.trust.get(member.name, Trust()) for member in members]
-        self.merits = np.array([trust.merit for trust in self._trust])
+        self.trust = [self.fit.trust.get(member.name, Trust()) for member in members]
+        self.merits = np.array([trust.merit for trust in self.trust])
         self.reset_weights(1)
 
     @property
     def robot(self) -> Robot | None:
         return next((member.robot for member in self.members if member.robot), None)
 
+    @property
+    def signature(self) -> Hashable:
+        return (
+            self.rule,
+            self.sabotage,
+            self.fit.conduct,
+            repr(self.trust),
+            *(member.signature for member in self.members),
+        )
+
     def with_members(self, members: Sequence[Driver]) -> "Ensemble":
         return Ensemble(self.rule, members, fit=self.fit)
 
     def reset_weights(self, count: int) -> None:
-        self.weights = softmax_members(np.array([[trust.weight] for trust in self._trust]))
-        self.gate = Gate(np.array([[trust.situation] for trust in self._trust]), np.array([self.fit.conduct]), count)
+        self.weights = softmax_members(np.array([[trust.weight] for trust in self.trust]))
+        self.gate = Gate(np.array([[trust.situation] for trust in self.trust]), np.array([self.fit.conduct]), count)
 
     def start(self, robot: Robot, count: int) -> None:
         self.reset_weights(count)

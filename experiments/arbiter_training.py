@@ -63,7 +63,7 @@ def train(rounds: int, worlds: int, report: Callable[[int, np.ndarray, np.ndarra
     parameters, robot = aligned_copy([student.network.array]), load_robot()
     practices = [
         Practice(
-            as_ensemble(load_driver("quorum")),
+            as_ensemble(load_driver("bundled:quorum")),
             parameters,
             practice_layouts(range(i * worlds, (i + 1) * worlds)),
             robot,

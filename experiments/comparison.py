@@ -25,6 +25,7 @@ METRICS = {
     "success": Metric("Success", ".1%", is_share=True),
     "collision": Metric("Collisions", ".1%", False, True),
     "timeout": Metric("Time-outs", ".1%", False, True),
+    "goals": Metric("Goals", ".2f"),
     "spl": Metric("SPL", ".3f"),
     "seconds": Metric("Time (s)", ".1f", False),
     "score": Metric("Score", ".0f"),
@@ -90,7 +91,28 @@ class Comparison:
 
     @property
     def columns(self) -> list[str]:
-        return ["coverage", "artifacts", "collision", "seconds", "score"] if self.explores else list(METRICS)[2:]
+        if self.explores:
+            return ["coverage", "artifacts", "collision", "seconds", "score"]
+        return [metric for metric in METRICS if metric in self.results[0].metrics]
+
+    @property
+    def conditions(self) -> str:
+        """How the episodes were run, in a sentence."""
+        trial, rules = self.results[0].trial, self.results[0].trial.course.rules
+        parts = [trial.robot.name, f"seed {trial.seed}", f"guard {'on' if rules.guard else 'off'}"]
+        if rules.walkers:
+            parts.append("fewer walkers than were asked for" if self._crowds_short() else f"{rules.walkers} walkers")
+        return ", ".join([*parts, *(f"the {fault} fault" for fault in rules.faults)]) + "."
+
+    def _crowds_short(self) -> list[str]:
+        whole = {result.trial: result.episodes.first for result in self.results if not result.scope}
+        lines = {trial.venue.name: trial.course.walkers_missing(first) for trial, first in whole.items()}
+        return [f"{name}: {line}" for name, line in lines.items() if line]
+
+    def remarks(self) -> list[str]:
+        """What is worth knowing about the maps, and about the crowds that did not fit in them."""
+        trials = dict.fromkeys(result.trial for result in self.results)
+        return [*self._crowds_short(), *(remark for trial in trials for remark in trial.venue.remarks())]
 
     @property
     def headline(self) -> str:
@@ -132,7 +154,7 @@ class Comparison:
         }
 
     def sentences(self) -> list[str]:
-        """The verdicts, then a line on each ensemble and on each driver that is given the map."""
+        """The verdicts, a line on each ensemble and on each driver that is given the map, and the remarks."""
         lines = [str(verdict) for verdict in sorted(self.verdicts(), key=lambda verdict: not verdict.real)]
         for name in dict.fromkeys(result.driver for result in self.results if result.quarrels):
             facts = self.ensemble_facts(
@@ -145,7 +167,8 @@ class Comparison:
                 f"had their way: {winners}."
             )
         ceilings = dict.fromkeys(result.driver for result in self.results if result.notes.get("ceiling"))
-        return lines + [f"{name} is the ceiling: it is given the map and its true pose." for name in ceilings]
+        lines += [f"{name} is the ceiling: it is given the map and its true pose." for name in ceilings]
+        return lines + self.remarks()
 
     def summaries(self) -> list[dict[str, Any]]:
         """What `evaluate --json` prints."""
@@ -180,10 +203,15 @@ def compare(
     report: Callable[[float], None] = lambda share: None,
 ) -> Comparison:
     """Run the drivers, and also each ensemble's members alone, to measure its margin."""
-    listed = {driver.name for driver in drivers}
-    members = {member.name: member for driver in drivers for member in driver.members if member.name not in listed}
-    results = run_trials([*drivers, *members.values()], trials, keep_paths, report)
-    for i, result in enumerate(results[: len(drivers) * len(trials)]):
-        if isinstance(drivers[i // len(trials)], MapHolder):
+    listed = {driver.signature for driver in drivers}
+    members = {member.signature: member for driver in drivers for member in driver.members}
+    everyone = [*drivers, *(member for signature, member in members.items() if signature not in listed)]
+    results = run_trials(everyone, trials, keep_paths, report)
+    rows = [(everyone[i // len(trials)], result) for i, result in enumerate(results)]
+    labels = {driver.signature: result.driver for driver, result in reversed(rows)}
+    for driver, result in rows[: len(drivers) * len(trials)]:
+        if isinstance(driver, MapHolder):
             result.notes["ceiling"] = True
+        if result.quarrels:  # a member is paired with the results of its own weights, whatever else has its name
+            result.quarrels.members = [labels[member.signature] for member in driver.members]
     return Comparison(results[: len(drivers) * len(trials)], results[len(drivers) * len(trials) :])

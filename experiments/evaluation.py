@@ -16,6 +16,7 @@ from simulator.episodes import BATCH, Episodes, drive
 from simulator.errors import UserError
 from simulator.formats import MapSource
 from simulator.kernels.rewards import COLLISION, GOAL, OUTCOME_NAMES, TIMEOUT
+from simulator.names import distinct_labels
 from simulator.robot import Robot, load_robot
 from simulator.settings import convert
 from simulator.simulation import Simulation, goal_of
@@ -35,15 +36,6 @@ class Trial:
         self.course = Course(venue.layouts, convert({"reward": "thesis"} | rules, Rules))
         self.explores = self.course.rules.task == "explore"
         self._shortest: dict[int, float] = {}
-
-    @property
-    def conditions(self) -> str:
-        """How the episodes were run, in a sentence."""
-        rules = self.course.rules
-        extras = [f"{rules.walkers} walkers"] * bool(rules.walkers) + [f"the {fault} fault" for fault in rules.faults]
-        return (
-            ", ".join([self.robot.name, f"seed {self.seed}", f"guard {'on' if rules.guard else 'off'}", *extras]) + "."
-        )
 
     def shortest(self, starts: np.ndarray) -> np.ndarray:
         """(E,) metres from each start to its goal, worked out once for all drivers."""
@@ -71,12 +63,10 @@ class Trial:
             if quarrels and isinstance(driver, Ensemble):
                 quarrels.count(driver.ballots, actions, simulation)
 
-        return Result(
-            driver.name,
-            self,
-            drive(driver, self.course, self.robot, self.numbers, self.seed, keep_paths, batch, watch),
-            quarrels,
-        )
+        episodes = drive(driver, self.course, self.robot, self.numbers, self.seed, keep_paths, batch, watch)
+        last = episodes.last  # with new goals on arrival, time runs out for the robot that does well too
+        last["outcome"][(last["outcome"] == TIMEOUT) & (last["goals"] > 0)] = GOAL
+        return Result(driver.name, self, episodes, quarrels)
 
 
 @dataclass
@@ -130,9 +120,9 @@ class Result:
 
     @cached_property
     def metrics(self) -> dict[str, np.ndarray]:
-        """(E,) values of each metric. With new goals on arrival, success and SPL are those of the first."""
+        """(E,) values of each metric. With new goals on arrival, SPL is that of the first."""
         last = self.episodes.last
-        success = (last["goals"] > 0).astype(float)
+        success = (last["outcome"] == GOAL).astype(float)
         measured = {
             "success": success,
             "collision": (last["outcome"] == COLLISION).astype(float),
@@ -147,7 +137,8 @@ class Result:
         efficiency = np.divide(
             shortest, np.maximum(last["driven_to_goal"], shortest), out=np.ones(len(last)), where=shortest > 0
         )
-        return measured | {"spl": success * efficiency}
+        goals = {"goals": last["goals"].astype(float)} if self.trial.course.rules.new_goal else {}
+        return measured | {"spl": success * efficiency} | goals
 
     def summary(self) -> dict[str, Any]:
         head = {
@@ -155,6 +146,8 @@ class Result:
             "map": self.map,
             "episodes": len(self.episodes.last),
             "guard": self.trial.course.rules.guard,
+            "walkers": float(self.episodes.first["walkers"].mean()),
+            "cut_off_m2": round(self.trial.venue.cut_off, 1),
         }
         return head | {name: float(values.mean()) for name, values in self.metrics.items()} | self.notes
 
@@ -196,14 +189,15 @@ def run_trials(
 ) -> list[Result]:
     """Every driver in every trial, driver by driver. `report` gets the share done."""
     results: list[Result] = []
-    for driver in drivers:
+    names = [driver.name for driver in drivers]
+    for driver, name in zip(drivers, distinct_labels(names, names), strict=True):
         for trial in trials:
             results.append(
                 trial.run(
                     driver, keep_paths, tick=lambda share: report((len(results) + share) / len(drivers) / len(trials))
                 )
             )
-            _ = results[-1].metrics
+            results[-1].driver, _ = name, results[-1].metrics
     return results
 
 

@@ -1,7 +1,9 @@
 """Race results. Each is a file of its own, so any number of copies of the app can save at once."""
 
 import hashlib
+import math
 import uuid
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, cast
@@ -9,6 +11,7 @@ from typing import Literal, cast
 import msgspec
 import numpy as np
 
+from agents.provenance import fingerprint
 from experiments.evaluation import Result, Trial
 from experiments.race import Race
 from experiments.replay import Replay
@@ -18,6 +21,7 @@ from simulator.files import read_bytes, user_folder, write_atomically
 from simulator.kernels.records import STATE
 from simulator.kernels.rewards import OUTCOME_NAMES
 from simulator.settings import Settings, check_version, convert
+from simulator.simulation import Simulation
 from simulator.world import Region
 
 Ending = Literal["goal", "collision", "timeout"]
@@ -26,7 +30,8 @@ Ending = Literal["goal", "collision", "timeout"]
 class Entry(Settings, frozen=True, kw_only=True):
     """One person's race. It holds its own figures and path, so it needs no simulator to be read."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    worlds: str = ""  # the fingerprint of the venue, with its own walkers and faults; version 1 has none
     player: str
     when: str  # ISO 8601, in UTC
     map: str
@@ -48,7 +53,7 @@ class Entry(Settings, frozen=True, kw_only=True):
 
 
 def _folder(trial: Trial) -> Path:
-    """Named after what decides a trial's episodes, so that an edited map starts a new leaderboard."""
+    """Named after what decides a trial's episodes. Stored races are found by this name, so it must not change."""
     digest, rules, robot = hashlib.sha256(), trial.course.rules, trial.robot
     for layout in trial.venue.layouts:
         world = layout.world
@@ -75,6 +80,7 @@ def save_race(race: Race, robots_eyes: bool) -> Entry:
     result, trial = race.result(), race.trial
     last = result.episodes.last[0]
     entry = Entry(
+        worlds=fingerprint([trial.venue]),
         player=race.player,
         when=datetime.now(UTC).isoformat(timespec="seconds"),
         map=trial.venue.name,
@@ -97,23 +103,45 @@ def save_race(race: Race, robots_eyes: bool) -> Entry:
     return entry
 
 
-def load_entries(trial: Trial) -> tuple[list[Entry], list[str]]:
-    """Everyone's races in any of a trial's episodes, best first, and a message for each file that is damaged."""
+def _read_entries(paths: Iterable[Path]) -> tuple[list[Entry], list[str]]:
+    """The races, best first, and a message for each file that is damaged."""
     entries, complaints = [], []
-    for path in sorted(_folder(trial).glob("*.json")):
+    for path in sorted(paths):
         try:
             with blame(path):
                 try:
                     table = msgspec.json.decode(read_bytes(path), type=dict)
                 except (msgspec.DecodeError, RecursionError):
                     raise UserError("this race result is damaged, so it is left out.") from None
-                check_version(table, 1)
+                check_version(table, 2)
                 entries.append(convert(table, Entry))
         except UserError as error:
             complaints.append(str(error))
-    return sorted(
-        (entry for entry in entries if entry.episode in trial.numbers), key=lambda entry: entry.rank
-    ), complaints
+    return sorted(entries, key=lambda entry: entry.rank), complaints
+
+
+def load_entries(trial: Trial) -> tuple[list[Entry], list[str]]:
+    """Everyone's races in any of a trial's episodes, best first, and a message for each file that is damaged."""
+    entries, complaints = _read_entries(_folder(trial).glob("*.json"))
+    worlds = fingerprint([trial.venue]) if entries else ""
+    entries = [entry for entry in entries if entry.episode in trial.numbers and entry.worlds in ("", worlds)]
+    if not entries:
+        return [], complaints
+    numbers = sorted({entry.episode for entry in entries})
+    simulation = Simulation(trial.course, trial.robot, len(numbers))
+    simulation.reset(trial.seed, np.array(numbers))
+    tasks = {number: (*simulation.pose(i)[:2], *simulation.goal(i)[:2]) for i, number in enumerate(numbers)}
+    same = [
+        entry for entry in entries if math.dist(tasks[entry.episode], (*entry.path[0][1:3], *entry.goal[:2])) < 0.01
+    ]
+    return same, complaints
+
+
+def other_entries(trial: Trial, ranked: list[Entry]) -> list[Entry]:
+    """Races on a map of this name and in these episodes, but with other walls, places, walkers or robots."""
+    entries, _ = _read_entries((user_folder() / "races").glob("*/*.json"))
+    own = set(ranked)
+    return [e for e in entries if e.map == trial.venue.name and e.episode in trial.numbers and e not in own]
 
 
 def _first_tries(trial: Trial) -> dict[str, list[Entry]]:

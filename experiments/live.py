@@ -65,15 +65,10 @@ class LiveDrive:
 
     def place(self, pose: tuple[float, float, float], goal: Region) -> None:
         """Start a task of the user's own. Raises UserError, changing nothing, if it cannot be driven."""
-        roadmap = self.layout.roadmap
         if self.simulation.explores:
             raise UserError("an explorer has no goal, and its start cannot be moved. Press New for another start.")
         moved = pose != self.simulation.pose() or not self.layout.is_clear(*pose[:2])
-        fault = (moved and self.layout.fault(Region(*pose[:2], 0.0))) or self.layout.fault(goal)
-        if not fault and roadmap.part_at(*pose[:2]) not in roadmap.parts_touching(goal):
-            fault = "the goal is out of the robot's reach"
-        if fault:
-            raise UserError(f"{fault}.")
+        self.layout.check_task(pose[:2], goal, moved)
         self.simulation.place(pose, goal)
         self._begin()
 

@@ -19,7 +19,7 @@ MOST_MAPS, MOST_PATHS = 12, 200
 def write_comparison(folder: Path, comparison: Comparison) -> Path:
     """The results must have been run with `keep_paths`."""
     trials = list(dict.fromkeys(result.trial for result in comparison.results))
-    method = f"{trials[0].conditions} Each cell is a mean, with its 95% interval."
+    method = f"{comparison.conditions} Each cell is a mean, with its 95% interval."
     tests = (
         "Paired tests over all shared episodes: McNemar's exact test for success, and a sign-flip test for SPL and "
         "coverage. P-values are Holm-corrected for the number of tests. They compare these drivers, not the "

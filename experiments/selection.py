@@ -14,7 +14,7 @@ from simulator.driver import Driver
 from simulator.episodes import BATCH, Episodes, drive
 from simulator.errors import UserError
 from simulator.kernels.rewards import COLLISION
-from simulator.venues import Venue, load_venues
+from simulator.venues import Venue, interleaved, load_venues
 
 NOISE, RATE = 0.6, 0.12  # of the evolution strategy that fits the gate
 LEAD = 4  # times another member's weight, for the one that leads
@@ -33,13 +33,7 @@ def validation_trial(
     """Episodes over all of `maps` together, or else over the validation part of the task's suite."""
     robot = robot_for(candidates, task=task)
     venues = load_venues(maps or ["floors:validation" if task == "explore" else "hard:validation"], robot.radius)
-    return Trial(
-        Venue("validation", tuple(layout for venue in venues for layout in venue.layouts)),
-        robot,
-        episodes,
-        seed,
-        task=task,
-    )
+    return Trial(Venue("validation", interleaved(venues)), robot, episodes, seed, task=task)
 
 
 def merits_of(episodes: Episodes, trial: Trial) -> np.ndarray:

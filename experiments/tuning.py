@@ -1,17 +1,17 @@
 """Searches a learner's or a classical driver's settings with Optuna, on validation maps."""
 
+import sqlite3
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import msgspec
 import numpy as np
-import tomli_w
 
 from agents.classical import CLASSICAL
+from agents.provenance import fingerprint
 from agents.run import Run, Snapshot
 from agents.settings import Plan
 from agents.storage import plan_table
@@ -19,7 +19,9 @@ from experiments.evaluation import evaluate
 from experiments.workers import Workers
 from simulator.errors import UserError, import_extra
 from simulator.files import claim, holds_anything, write_atomically
-from simulator.settings import convert, merge
+from simulator.robot import load_robot
+from simulator.settings import convert, merge, to_toml
+from simulator.venues import load_venues
 
 BEST, STUDY = "best.toml", "study.db"
 CLASSICAL_EPISODES = 300
@@ -141,17 +143,17 @@ def tune(
             for key, value in study.best_params.items()
         }
         base = {} if isinstance(subject, str) else plan_table(subject)
-        write_atomically(
-            folder / BEST,
-            tomli_w.dumps(merge({k: v for k, v in base.items() if k not in ("seconds", "steps")}, {name: best})),
-        )
+        table = merge({key: value for key, value in base.items() if key not in ("seconds", "steps")}, {name: best})
+        write_atomically(folder / BEST, to_toml(table, dict))
         return float(study.best_value), folder / BEST
 
 
 def _open_study(folder: Path, subject: Plan | str) -> Any:
     """Trials that an interruption left unfinished are marked as failed, and replaced."""
     optuna = _optuna()
-    storage = optuna.storages.RDBStorage(f"sqlite:///{quote(str(folder.resolve() / STUDY))}")
+    # The path stays out of the URL, since SQLAlchemy's versions disagree on how to escape one.
+    connect = {"creator": lambda: sqlite3.connect(folder / STUDY, check_same_thread=False)}
+    storage = optuna.storages.RDBStorage("sqlite:///study", connect)
     seed = None if optuna.get_all_study_names(storage) else 0  # a resumed search must not repeat its first draws
     sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
     study = optuna.create_study(
@@ -162,6 +164,11 @@ def _open_study(folder: Path, subject: Plan | str) -> Any:
         raise UserError(
             f"{folder}: the study there tunes something else, or with other settings. Choose another folder."
         )
+    if isinstance(subject, Plan):
+        maps = fingerprint(load_venues(subject.sources, load_robot(subject.robot).radius, subject.scale or None))
+        if study.user_attrs.get("maps", maps) != maps:
+            raise UserError(f"{folder}: the study's maps have changed since its earlier trials. Choose another folder.")
+        study.set_user_attr("maps", maps)
     study.set_user_attr("about", about)
     for trial in study.get_trials(False, (optuna.trial.TrialState.RUNNING,)):
         study.tell(trial.number, state=optuna.trial.TrialState.FAIL)

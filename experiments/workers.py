@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from simulator.errors import UserError, import_extra
+
+START_RAY = "Start one with: ray start --head --disable-usage-stats"
 
 
 class Workers(NamedTuple):
@@ -63,14 +66,18 @@ def open_workers(ray_address: str | None = None) -> Iterator[Workers]:
 
 @contextmanager
 def _ray_workers(address: str) -> Iterator[Workers]:
+    address = (os.environ.get("RAY_ADDRESS") or address) if address == "auto" else address
+    if not re.fullmatch(r"auto|(ray://)?[^/\s]+:\d+", address):  # for some others, such as "local", Ray would start one
+        raise UserError(
+            f"--ray joins a cluster that is running, so it takes auto or HOST:PORT, not '{address}'. {START_RAY}"
+        )
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     ray = import_extra("ray", "cluster")
     try:
         ray.init(address=address, log_to_driver=False, logging_level="error")
     except (ConnectionError, ValueError, RuntimeError) as error:
-        raise UserError(
-            f"cannot join a Ray cluster at '{address}': {str(error).splitlines()[0]} Start one with: ray start --head"
-        ) from None
+        cause = str(error).partition("\n")[0]
+        raise UserError(f"cannot join a Ray cluster at '{address}': {cause} {START_RAY}") from None
     try:
         yield Workers(
             lambda function, *arguments: ray.remote(function).remote(*arguments).future(),

@@ -49,8 +49,10 @@ class _Shelf:
             self._arrays.append(array)
         return self._places[id(array)]
 
-    def joined(self) -> np.ndarray:
-        return np.concatenate(self._arrays)
+    def emptied(self) -> np.ndarray:
+        """All the arrays as one. The shelf lets go of them."""
+        arrays, self._arrays = self._arrays, []
+        return np.concatenate(arrays)
 
 
 class Course:
@@ -75,17 +77,17 @@ class Course:
         self.onward, self.haunts = np.array(self._onward, np.int32), np.array(self._haunts, np.int64)
         self.blocks = join_indexes([layout.index for layout in self.layouts])
         self.spots, self.links, self.parts, self.fields, self.routes = (
-            shelf.joined() for shelf in (self._spots, self._links, self._parts, self._fields, self._routes)
+            shelf.emptied() for shelf in (self._spots, self._links, self._parts, self._fields, self._routes)
         )
 
     def _pack(self, layout: Layout, root: int) -> tuple[Any, ...]:
         rules, world, first_region = self.rules, layout.world, len(self._regions)
         routes = layout.routes(rules.routes.startswith("pairs"))
         explores, pays_progress = rules.task == "explore", rules.task == "goal" and rules.reward == "progress"
-        part_sizes = np.bincount(layout.route_map.parts) if explores else [0]
+        part_sizes = layout.route_map.part_sizes if explores else [0]
         for number, region in enumerate(layout.regions):
             following = _onward_goals(routes, number) if rules.new_goal else []
-            field_at = self._fields.put(layout.reward_field(region)) if region.goal and pays_progress else 0
+            field_at = self._fields.put(layout.field(region, layout.route_map)) if region.goal and pays_progress else 0
             part = layout.route_map.part_at(region.x, region.y) if explores else 0
             self._regions.append(
                 (*region[:3], *_jitter(region), field_at, len(self._onward), len(following), part, part_sizes[part])
@@ -101,6 +103,13 @@ class Course:
             *world.bounds[:2],
             *(root, self._routes.put(routes + first_region), len(routes), walkers, first_haunt, len(haunts), faults),
         )
+
+    def walkers_missing(self, state: np.ndarray) -> str:
+        """A sentence, if the episodes that these (N,) states began had room for fewer walkers than were asked for."""
+        asked = np.array([self.rules.walkers + layout.world.walkers for layout in self.layouts])[state["world"]]
+        if state["walkers"].sum() > 0.99 * asked.sum() - 0.5:
+            return ""
+        return f"There is room for only {state['walkers'].mean():.3g} of the {asked.mean():.3g} walkers, on average."
 
     def _grid(self, roadmap: Roadmap | None) -> tuple[float, ...]:
         if roadmap is None:

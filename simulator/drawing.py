@@ -10,6 +10,7 @@ import pygame
 from numpy.typing import ArrayLike
 
 from assets import COLOURS
+from simulator.floor import Floor
 from simulator.kernels.raster import SURFACE
 from simulator.kernels.walkers import RADIUS as WALKER_RADIUS
 from simulator.roadmap import paint
@@ -82,6 +83,20 @@ def render_world(world: World, camera: Camera) -> pygame.Surface:
         pygame.draw.polygon(surface, COLOURS.low, outline)
         pygame.draw.aalines(surface, COLOURS.camera_edge, True, outline)
     return surface
+
+
+def tint_unused(surface: pygame.Surface, camera: Camera, floor: Floor) -> None:
+    """Colour the floor that is cut off, and more faintly the margin round a building."""
+    grid, (width, height) = floor.grid, camera.size
+    left, top = (np.array(camera.to_metres((0.5, 0.5))) - grid.corner) / grid.cell
+    step = 1 / camera.zoom / grid.cell
+    columns = (left + 1 + np.arange(width) * step).clip(0, grid.shape[1] + 1).astype(int)
+    rows = (top + 1 - np.arange(height) * step).clip(0, grid.shape[0] + 1).astype(int)
+    image = pygame.image.frombytes(np.pad(floor.zones, 1)[rows].take(columns, axis=1).tobytes(), camera.size, "P")
+    image.set_palette([pygame.Color(colour) for colour in ("black", "black", COLOURS.cut_off, COLOURS.margin)])
+    overlay = _overlay(camera.size)
+    overlay.blit(image)
+    surface.blit(overlay, special_flags=pygame.BLEND_RGB_ADD)
 
 
 @lru_cache(maxsize=2)

@@ -1,7 +1,7 @@
 """The one interface behind which agents, ensembles, planners and people all drive."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
@@ -25,6 +25,11 @@ class Driver(ABC):
     def robot(self) -> Robot | None:
         """The robot that this driver was made for, if it matters."""
         return None
+
+    @property
+    def signature(self) -> Hashable:
+        """Equal for two drivers that drive alike, whatever they are called."""
+        return type(self), self.name
 
     @property
     def explores(self) -> bool:

@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -14,6 +16,7 @@ import platformdirs
 from simulator.errors import UserError, blame
 
 MAX_TEXT_BYTES = 64 * 2**20
+RETRY_EVERY = 0.05  # s
 
 
 def user_folder() -> Path:
@@ -37,25 +40,54 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace `path` whole or not at all, whenever the process or the disk fails."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+def write_atomically(path: Path, content: bytes | str, retries: int = 6) -> None:
+    """Replace the file at `path` whole or not at all, whenever the process or the disk fails.
+
+    A link is followed, and a pipe or a device is written to. On Windows a virus scanner can hold a
+    file for a moment, which is what `retries` is for.
+    """
+    content = content.encode(errors="replace") if isinstance(content, str) else content
     with blame(f"cannot write {path}"):
+        if _is_stream(path):
+            with path.open("ab") as stream:
+                stream.write(content)
+            return
+        path = Path(os.path.realpath(path))
+        partial = path.with_name(f".{uuid.uuid4().hex}.partial")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as stream:
-                stream.write(content.encode() if isinstance(content, str) else content)
+                stream.write(content)
                 stream.flush()
                 os.fsync(stream.fileno())
+            if path.is_file():
+                shutil.copymode(path, partial)
+            for _ in range(retries):
+                with suppress(PermissionError):
+                    partial.replace(path)
+                    return
+                time.sleep(RETRY_EVERY)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
 
 
+def _is_stream(path: Path) -> bool:
+    standard = re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", str(path))  # even when redirected to a file
+    return bool(standard) or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
 def refuse_existing(path: Path, force: bool = False) -> None:
-    """Stop before replacing anything that the user has at `path`."""
+    """Stop, before any work is done, if `path` holds something of the user's or cannot be written."""
     with blame(path):
-        taken = path.exists() and (path.is_dir() or path.stat().st_size > 0)
+        if _is_stream(path):
+            return
+        if path.is_dir():
+            raise UserError("this is a folder. Name a file.")
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise UserError(f"nothing can be written in {folder}. Choose another place.")
+        taken = path.exists() and path.stat().st_size > 0
     if taken and not force:
         raise UserError(f"{path} already exists. Choose another name, or pass --force to replace it.")
 

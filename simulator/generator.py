@@ -108,4 +108,5 @@ def generate(family: str, seed: int, scale: float = 1.0) -> World:
     sketch = Sketch(rng, *rng.uniform(8, 20, 2).round(1).tolist())
     FAMILIES[family](sketch)
     rings = tuple(ring * scale for ring in sketch.rings)
-    return World(f"{family}:{seed}", rings, np.array(sketch.walls) * scale, np.array(sketch.circles) * scale)
+    walls, circles = np.array(sketch.walls) * scale, np.array(sketch.circles) * scale
+    return World(f"{family}:{seed}", rings, walls, circles, generated=True)

@@ -1,43 +1,61 @@
 """A world as one robot meets it: where it fits, what it can reach and the shortest way there."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from simulator.errors import UserError, blame
+from simulator.floor import Floor, find_floor
 from simulator.index import build_index, new_stack
-from simulator.kernels import paths, sweep, walkers
+from simulator.kernels import sweep, walkers
+from simulator.places import LEAST_PLACES, scatter, spread
 from simulator.roadmap import Roadmap
 from simulator.world import Region, World
 
 ROOMY = 1.5  # drawn routes admit a robot this many times as wide, so that the guard lets it through
-DRAWN_REGIONS = 24
 HAUNTS = 8
 MAX_ROUTES = 4_000_000
+FIELD_BYTES = 2**27  # of distance fields kept for reuse
 
 
 class Layout:
     """Caches the index, roadmap and routes of `world` for a disc of `radius` metres.
 
-    A world that lacks starts or goals gets them drawn; `drawn_goals` of those are goals.
+    A world that lacks starts or goals gets them drawn; if `drawn_goals` is given, only so many of those are goals.
     """
 
-    def __init__(self, world: World, radius: float, drawn_goals: int = DRAWN_REGIONS) -> None:
+    def __init__(self, world: World, radius: float, drawn_goals: int | None = None) -> None:
         self.world, self.radius, self._drawn_goals = world, radius, drawn_goals
         self._drawn = not world.regions
         self._routes: dict[bool, np.ndarray] = {}
+        self._fields: dict[tuple[float, ...], np.ndarray] = {}
 
-    # These caches refer to the roadmaps and not to the layout: a cycle would keep a large map until a full collection.
-    @cached_property
-    def field(self) -> Callable[[Region], np.ndarray]:
-        return lru_cache(maxsize=32)(self.roadmap.field)
+    def field(self, goal: Region, roadmap: Roadmap) -> np.ndarray:
+        """(tiles,) metres from each spot of one of this layout's roadmaps to the edge of `goal`."""
+        key = (*goal[:3], roadmap.radius)
+        if (field := self._fields.get(key)) is None:
+            field = roadmap.field(*self._goal_tiles(goal, roadmap))
+            recent = [*self._fields.items(), (key, field)]
+            self._fields = dict(recent[-min(max(FIELD_BYTES // field.nbytes, 1), 128) :])
+        return field
 
-    @cached_property
-    def reward_field(self) -> Callable[[Region], np.ndarray]:
-        return lru_cache(maxsize=32)(self.route_map.field)
+    def _goal_tiles(self, goal: Region, roadmap: Roadmap) -> tuple[np.ndarray, np.ndarray]:
+        tiles, metres = roadmap.tiles_of(goal)
+        seen = self._sees(roadmap.spots[tiles] + roadmap.corner, goal)
+        return tiles[seen], metres[seen]
+
+    def _sees(self, points: np.ndarray, goal: Region) -> np.ndarray:
+        """(K,) whether each of (K, 2) points is on the goal's own side of every wall."""
+        left, bottom = self.world.bounds[:2]
+        seen = np.empty(len(points), bool)
+        sweep.mark_in_sight(self.index, new_stack(), points - (left, bottom), goal.x - left, goal.y - bottom, seen)
+        return seen
+
+    def parts_reaching(self, goal: Region) -> set[int]:
+        """The parts of `roadmap` from which the robot's centre can enter `goal`."""
+        return set(self.roadmap.parts[self._goal_tiles(goal, self.roadmap)[0]].tolist())
 
     @cached_property
     def index(self) -> np.ndarray:
@@ -57,7 +75,7 @@ class Layout:
     @cached_property
     def route_map(self) -> Roadmap:
         """The roadmap on which routes are chosen and progress is paid."""
-        if self._drawn and np.bincount(self.roomy.roadmap.parts)[1:].max(initial=0) >= 16:
+        if self._drawn and self.roomy.roadmap.part_sizes.max() >= 16:
             return self.roomy.roadmap
         return self.roadmap
 
@@ -72,8 +90,13 @@ class Layout:
     def haunts(self) -> tuple[np.ndarray, ...]:
         """Distance fields to the places between which walkers go, in the part where the robot starts."""
         with blame(self.world.name):
-            points = _scatter(self.walker_map, self.regions, HAUNTS, "walkers")
-        return tuple(self.walker_map.field(Region(x, y, 0.3)) for x, y in points.tolist())
+            points = scatter(self.walker_map, self.regions, HAUNTS, "walkers")
+        return tuple(self.walker_map.field(*self.walker_map.tiles_of(Region(x, y, 0.3))) for x, y in points.tolist())
+
+    @cached_property
+    def floor(self) -> Floor:
+        """Which floor episodes use, which is cut off from it, and which is the margin round a building."""
+        return find_floor(self.world, self.route_map)
 
     @cached_property
     def regions(self) -> tuple[Region, ...]:
@@ -89,15 +112,14 @@ class Layout:
         return tuple(region._replace(pair=0) for region in own) + missing
 
     def _draw_regions(self) -> tuple[Region, ...]:
-        points = _scatter(
-            self.route_map,
-            self.world.regions,
-            DRAWN_REGIONS,
-            f"a robot of radius {self.radius:g} m",
-            self.world.on_page,
-        )
+        who = f"a robot of radius {self.radius:g} m"
+        if self.world.generated:
+            points = scatter(self.route_map, self.world.regions, LEAST_PLACES, who)
+        else:
+            points = spread(self.route_map, self.floor, who)
         radius = min(max(0.4, 2 * self.radius), np.ptp(points, axis=0).max() / 4)
-        return tuple(Region(x, y, radius, goal=i < self._drawn_goals) for i, (x, y) in enumerate(points.tolist()))
+        goals = self._drawn_goals or len(points)
+        return tuple(Region(x, y, radius, goal=i < goals) for i, (x, y) in enumerate(points.tolist()))
 
     def with_regions(self) -> World:
         """The world, holding the regions that episodes use."""
@@ -126,6 +148,14 @@ class Layout:
             return f"{role} is in a wall, or within the robot's radius ({self.radius:g} m) of one"
         return None
 
+    def check_task(self, start: tuple[float, float], goal: Region | None, check_start: bool = True) -> None:
+        """Raise UserError unless a robot at `start` can drive to `goal`."""
+        fault = (check_start and self.fault(Region(*start, 0.0))) or (goal and self.fault(goal._replace(start=False)))
+        if goal and not fault and self.roadmap.part_at(*start) not in self.parts_reaching(goal):
+            fault = "the goal is out of the robot's reach"
+        if fault:
+            raise UserError(f"{fault}.")
+
     def survey(self, paired: bool) -> tuple[np.ndarray, dict[int, str]]:
         """The (R, 2) start and goal numbers of every drivable route, and what is wrong with any region."""
         regions = self.regions
@@ -139,7 +169,7 @@ class Layout:
             pair = region.pair if paired else 0
             if region.start and (part := self.roadmap.part_at(region.x, region.y)):
                 groups.setdefault((pair, part), ([], []))[0].append(i)
-            for part in self.roadmap.parts_touching(region) if region.goal else ():
+            for part in self.parts_reaching(region) if region.goal else ():
                 groups.setdefault((pair, part), ([], []))[1].append(i)
         if sum(len(starts) * len(goals) for starts, goals in groups.values()) > MAX_ROUTES:
             raise UserError(f"the regions combine into more than {MAX_ROUTES:,} routes. Pair them up.")
@@ -169,34 +199,48 @@ class Layout:
         The roadmap picks the way round each obstacle. The path is then pulled tight against the
         exact geometry, from each end in turn.
         """
-        centre = np.array([goal.x, goal.y])
-        if math.dist((x, y), centre) <= goal.radius:
-            return np.array([[x, y]])
-        spots = self.roadmap.descend(self.field(goal), x, y)
+        here = np.array([[x, y]])
+        if self._has_arrived(here, goal)[0]:
+            return here
+        if (edge := self._straight_to(x, y, goal)) is not None:  # which spares a field as large as the map
+            return np.vstack([here, edge])
+        spots = self.roadmap.descend(self.field(goal, self.roadmap), x, y)
         if not len(spots):
             return spots
-        path = np.vstack([(x, y), spots])
+        path = np.vstack([here, spots])
         for backwards in (False, True, False, True):
             path = self._pull_tight(path[::-1])[::-1] if backwards else self._pull_tight(path)
-            path = self._end_at_edge(path, centre, goal.radius)
+            path = self._end_at_edge(path, goal)
         return path
+
+    def _has_arrived(self, points: np.ndarray, goal: Region) -> np.ndarray:
+        inside = np.hypot(*(points - goal[:2]).T) <= goal.radius
+        inside[inside] = self._sees(points[inside], goal)
+        return np.asarray(inside)
+
+    def _straight_to(self, x: float, y: float, goal: Region) -> np.ndarray | None:
+        """Where the disc meets the goal's edge by heading for its centre, if it can."""
+        dx, dy = goal.x - x, goal.y - y
+        distance = math.hypot(dx, dy)
+        if distance <= goal.radius or not self.is_clear(x, y, math.atan2(dy, dx), distance - goal.radius):
+            return None
+        edge = np.array([[goal.x - dx * goal.radius / distance, goal.y - dy * goal.radius / distance]])
+        return edge if self._sees(edge, goal)[0] else None
 
     def _pull_tight(self, path: np.ndarray) -> np.ndarray:
         corner = self.world.bounds[:2]
         points = resample(path, self.radius / 4, keep_corners=True) - corner
         return np.asarray(points[: sweep.shortcut(self.index, new_stack(), points, self.radius * 0.999)] + corner)
 
-    def _end_at_edge(self, path: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:
-        """End the path straight towards the goal's centre, from the earliest of its last corners that can."""
-        if math.dist(path[-1], centre) < radius:
-            points = resample(path, self.radius / 20)
-            entry = points[(np.hypot(*(points - centre).T) < radius).argmax()]
-            path = np.vstack([path[np.hypot(*(path - centre).T) > radius], entry])
+    def _end_at_edge(self, path: np.ndarray, goal: Region) -> np.ndarray:
+        """Cut the path where it first arrives. Then go straight in from the earliest of its last corners that can."""
+        inside = self._has_arrived(path, goal)
+        if inside.any() and (first := int(inside.argmax())):
+            leg = resample(path[first - 1 : first + 1], self.radius / 20)
+            path = np.vstack([path[:first], leg[self._has_arrived(leg, goal).argmax()]])
         for last in range(max(len(path) - 3, 0), len(path)):
-            dx, dy = centre - path[last]
-            length = math.hypot(dx, dy) - radius
-            if length > 0 and self.is_clear(path[last, 0], path[last, 1], math.atan2(dy, dx), length):
-                return np.vstack([path[: last + 1], centre - np.array([dx, dy]) * radius / (length + radius)])
+            if (edge := self._straight_to(path[last, 0], path[last, 1], goal)) is not None:
+                return np.vstack([path[: last + 1], edge])
         return path
 
     def shortest(self, x: float, y: float, goal: Region) -> float:
@@ -210,29 +254,6 @@ def resample(path: np.ndarray, spacing: float, keep_corners: bool = False) -> np
     along = np.concatenate([[0], np.hypot(*np.diff(path, axis=0).T).cumsum()])
     marks = np.union1d(along if keep_corners else along[-1:], np.arange(0, along[-1], spacing))
     return np.column_stack([np.interp(marks, along, path[:, axis]) for axis in (0, 1)])
-
-
-def _scatter(roadmap: Roadmap, near: tuple[Region, ...], count: int, who: str, on_page: bool = False) -> np.ndarray:
-    """(count, 2) open places in one connected part: the largest that holds any of `near`, or else the largest."""
-    sizes = np.bincount(roadmap.parts, minlength=2)
-    sizes[0] = 0
-    inset = paths.BORDER + 2
-    in_corners = roadmap.parts.reshape(roadmap.rows, -1)[
-        [inset, inset, -inset - 1, -inset - 1], [inset, -inset - 1] * 2
-    ]
-    if on_page and (in_corners == sizes.argmax()).sum() >= 2 and sizes.sum() > 4 / 3 * sizes.max():
-        sizes[sizes.argmax()] = 1  # it is the page around the building
-    parts = {roadmap.part_at(region.x, region.y) for region in near[:DRAWN_REGIONS]} - {0}
-    tiles = np.flatnonzero(
-        roadmap.parts == (max(parts, key=lambda part: sizes[part]) if parts else max(sizes.argmax(), 1))
-    )
-    if len(tiles) < 4:
-        raise UserError(f"there is no room for {who} to move. Check the map's scale.")
-    open_tiles = tiles[roadmap.links[tiles] & 0xFF == 0xFF]
-    if len(open_tiles) >= len(tiles) / 4:
-        tiles = open_tiles
-    chosen = np.random.default_rng([len(tiles), count]).choice(tiles, min(count, len(tiles)), replace=False)
-    return np.asarray(roadmap.spots[chosen] + roadmap.corner)
 
 
 def _apart(regions: tuple[Region, ...], starts: list[int], goals: list[int]) -> np.ndarray:

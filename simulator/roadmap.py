@@ -1,6 +1,7 @@
 """Where a disc of a given radius can go in a world, and how far it is."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -56,7 +57,15 @@ class Roadmap:
         self.links = np.zeros(tiles, np.uint16)
         paths.link_tiles(image, cell, self.spots, self.links)
         self.parts = np.zeros(tiles, np.int32)
+        del image
         paths.label_parts(self.links, self.columns, np.empty(tiles, np.int32), self.parts)
+
+    @cached_property
+    def part_sizes(self) -> np.ndarray:
+        """(parts + 1,) tiles in each part, with 0 for part 0."""
+        most = int(self.parts.max(initial=1)) + 1
+        sizes = sum(np.bincount(self.parts[at : at + 2**20], minlength=most) for at in range(0, len(self.parts), 2**20))
+        return np.concatenate([[0], np.asarray(sizes)[1:]])
 
     def tiles_near(self, x: float, y: float, distance: float) -> tuple[np.ndarray, np.ndarray]:
         """The tiles whose spots lie within `distance` of a point, and how far each is."""
@@ -77,17 +86,21 @@ class Roadmap:
         tiles, gaps = self.tiles_near(x, y, 1.5 * self.tile_size)
         return int(self.parts[tiles[gaps.argmin()]]) if len(tiles) else 0
 
-    def parts_touching(self, goal: Region) -> set[int]:
-        """The parts from which the robot's centre can enter `goal`."""
-        return set(self.parts[self._goal_tiles(goal)[0]].tolist())
+    def tiles_of(self, goal: Region) -> tuple[np.ndarray, np.ndarray]:
+        """The tiles in or beside `goal`, on either side of any wall, and the metres from each to its edge."""
+        # A small goal can lie between spots; the extra reach is less than the robot's radius.
+        tiles, gaps = self.tiles_near(goal.x, goal.y, goal.radius + 0.85 * self.tile_size)
+        return tiles, np.maximum(gaps - goal.radius, 0)
 
-    def field(self, goal: Region) -> np.ndarray:
-        """(tiles,) metres from each spot to the edge of `goal`; infinite where there is no way."""
-        tiles, gaps = self._goal_tiles(goal)
-        field = np.full(len(self.links), np.inf, np.float32)
+    def field(self, tiles: np.ndarray, metres: np.ndarray, field: np.ndarray | None = None) -> np.ndarray:
+        """(tiles,) metres from each spot to the nearest of `tiles`, which begin at `metres`; infinite with no way.
+
+        A `field` that is given is lowered in place, which visits only the tiles that change.
+        """
+        field = np.full(len(self.links), np.inf, np.float32) if field is None else field
         queued = np.zeros(len(field), bool)
         queue = np.empty(1 << len(field).bit_length(), np.int32)
-        field[tiles], queued[tiles], queue[: len(tiles)] = np.maximum(gaps - goal.radius, 0), True, tiles
+        field[tiles], queued[tiles], queue[: len(tiles)] = metres, True, tiles
         paths.spread(self.spots, self.links, self.columns, self.tile_size, queue, len(tiles), queued, field)
         return field
 
@@ -101,7 +114,3 @@ class Roadmap:
         route = np.empty(most or int(distance / self.tile_size * paths.TILE) + 2, np.int32)
         count = paths.descend(self.spots, self.links, self.columns, field, tile, route)
         return np.asarray(self.spots[route[:count]] + self.corner)
-
-    def _goal_tiles(self, goal: Region) -> tuple[np.ndarray, np.ndarray]:
-        # A small goal can lie between spots; the extra reach is less than the robot's radius.
-        return self.tiles_near(goal.x, goal.y, goal.radius + 0.85 * self.tile_size)

@@ -9,10 +9,12 @@ from msgspec import Meta
 
 from assets import ASSETS
 from simulator.errors import UserError, blame, suggest
+from simulator.foreign import expecting
+from simulator.names import BUNDLED, printable, refuse_ambiguous, split_bundled
 from simulator.settings import Settings, read_settings
 
 BUNDLED_ROBOTS = {path.stem: path for path in sorted((ASSETS / "robots").glob("*.toml"))}
-DEFAULT_ROBOT = "turtlebot2"
+DEFAULT_ROBOT = BUNDLED + "turtlebot2"
 
 Speed = Annotated[float, Meta(ge=0, le=100)]  # m/s; the guard cannot see behind, so no reversing
 TurnRate = Annotated[float, Meta(ge=-100, le=100)]  # rad/s, anticlockwise
@@ -82,11 +84,15 @@ def load_robot(robot: str | Path | Robot = DEFAULT_ROBOT) -> Robot:
     """A bundled robot by name, or a robot's TOML file."""
     if isinstance(robot, Robot):
         return robot
-    path = BUNDLED_ROBOTS.get(str(robot).lower(), Path(robot))
-    if not path.exists():
-        raise UserError(f"no robot or file named '{robot}'. {suggest(str(robot), BUNDLED_ROBOTS)}")
-    with blame(path):
-        return read_settings(path, Robot, name=path.stem)
+    insists, name = split_bundled(str(robot))
+    bundled = BUNDLED_ROBOTS.get(name.lower()) if isinstance(robot, str) else None
+    path = Path(name).expanduser()
+    refuse_ambiguous(name, bool(bundled), [path] if path.is_file() and not insists else [])
+    if not bundled and (insists or not path.exists()):
+        raise UserError(f"no robot or file named '{robot}'. {suggest(name, BUNDLED_ROBOTS)}")
+    path = bundled or path
+    with blame(path), expecting("a robot", path):
+        return read_settings(path, Robot, name=printable(path.stem))
 
 
 def arc_poses(speed: np.ndarray | float, turn_rate: np.ndarray | float, seconds: np.ndarray) -> np.ndarray:

@@ -9,12 +9,13 @@ from assets import ASSETS
 from simulator.course import Rules
 from simulator.encoders import Observation
 from simulator.errors import UserError, suggest
-from simulator.formats import MapSource
+from simulator.formats import MapSource, built_in_first
 from simulator.layout import Layout
+from simulator.names import BUNDLED
 from simulator.robot import DEFAULT_ROBOT, Robot, load_robot
 from simulator.settings import Settings, convert, merge, read_toml
 from simulator.suites import suite_layouts
-from simulator.venues import load_venues
+from simulator.venues import layouts_of, load_venues
 
 PRESETS = {path.stem: path for path in sorted((ASSETS / "presets").glob("*.toml"))}
 
@@ -33,18 +34,16 @@ class Scenario(Settings, frozen=True, kw_only=True):
         """The given maps, or else the scenario's own."""
         radius = load_robot(self.robot).radius
         if maps or self.maps:
-            return tuple(
-                layout
-                for venue in load_venues(maps or self.maps, radius, self.scale or None)
-                for layout in venue.layouts
-            )
+            return layouts_of(load_venues(maps or self.maps, radius, self.scale or None))
         return suite_layouts("mixed", "training", radius, self.generated_maps)
 
 
 def read_preset(name: str) -> dict[str, Any]:
     if name.lower() not in PRESETS:
         raise UserError(f"no preset named '{name}'. {suggest(name, PRESETS)}")
-    return read_toml(PRESETS[name.lower()])
+    table = read_toml(PRESETS[name.lower()])
+    robot = {"robot": BUNDLED + table["robot"]} if "robot" in table else {}
+    return table | robot | {"maps": [*map(built_in_first, table.get("maps", ()))]}
 
 
 def load_scenario(preset: str = "default", **changes: Any) -> Scenario:

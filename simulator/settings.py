@@ -41,7 +41,7 @@ def _tidy(value: Any, place: str, depth: int) -> Any:
         if len(table) < len(value):
             raise UserError(f"{place[1:] or 'the file'} has one key twice, in different letter case.")
         return table
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_tidy(item, f"{place}[{i}]", depth + 1) for i, item in enumerate(value)]
     if isinstance(value, float) and not math.isfinite(value):
         raise UserError(f"{place[1:]} is {value}. Give a finite number.")
@@ -71,10 +71,10 @@ def convert(table: Any, kind: type[T]) -> T:
         raise UserError(f"{place}: {problem}" if place else problem) from None
 
 
-def read_settings(path: Path, kind: type[T], **defaults: Any) -> T:
-    """A TOML file of format version 1, as `kind`. Call inside `blame(path)`."""
+def read_settings(path: Path, kind: type[T], newest: int = 1, **defaults: Any) -> T:
+    """A TOML file of a format version up to `newest`, as `kind`. Call inside `blame(path)`."""
     table = read_toml(path)
-    check_version(table, 1)
+    check_version(table, newest)
     return convert(defaults | table, kind)
 
 
@@ -103,5 +103,17 @@ def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def to_toml(settings: Settings) -> str:
-    return tomli_w.dumps(msgspec.to_builtins(settings))
+def to_toml(settings: Settings | dict[str, Any], kind: type | None = None) -> str:
+    """TOML that reads back as `kind`, or as the settings' own type. Raises UserError if it would not."""
+    try:
+        table = msgspec.json.decode(msgspec.json.encode(_tidy(_plain(settings), "", 0)))
+    except UnicodeEncodeError as error:
+        raise UserError(f"the name {error.object!a} is not valid Unicode, so it cannot be saved. Rename it.") from None
+    except RecursionError:
+        raise UserError(f"values are nested more than {MAX_NESTING} deep.") from None
+    convert(table, kind or type(settings))
+    return tomli_w.dumps(table).replace("\N{NO-BREAK SPACE}", r"\u00A0")  # reading takes a bare one for a space
+
+
+def _plain(settings: Any) -> Any:
+    return msgspec.to_builtins(settings, enc_hook=lambda number: number.tolist())  # NumPy's

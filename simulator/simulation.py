@@ -27,8 +27,8 @@ class Simulation:
     """N robots, each alone in one of a course's worlds.
 
     Episode i runs in world i modulo the number of worlds. Its start, goal and noise depend on
-    the seed and on i alone. With `restarts`, a robot that has finished episode i spends its
-    next step starting episode i + N; without, it waits.
+    the seed and on i alone. With `draws_worlds`, they decide its world too. With `restarts`, a robot
+    that has finished episode i spends its next step starting episode i + N; without, it waits.
 
     Attributes:
         readings: what the robots know.
@@ -38,11 +38,14 @@ class Simulation:
         rewards: (N,) what the last step paid.
     """
 
-    def __init__(self, course: Course, robot: Robot, count: int, restarts: bool = False) -> None:
+    def __init__(
+        self, course: Course, robot: Robot, count: int, restarts: bool = False, draws_worlds: bool = False
+    ) -> None:
         self.course, self.robot, self.count = course, robot, count
         self.readings = Readings(robot, count)
         self.state = np.zeros(count, records.STATE)
         self.state["guarded"] = course.rules.guard
+        self.state["next_world"] = -1
         self.outcomes = self.state["outcome"]
         self.poses = structured_to_unstructured(self.state[["x", "y", "heading"]])  # a view
         self.rewards = np.zeros(count, np.float32)
@@ -64,10 +67,18 @@ class Simulation:
                 rules.collision_cost,
                 rules.detour_cost,
                 rules.crowding_cost,
-                0,
+                draws_worlds,
             ),
             *(rules.routes.endswith("in_order"), rules.new_goal, rules.reward == "progress", restarts, self.explores),
         )
+        self._tables = (np.array(robot.actions, float), guard.substitutes(robot), *guard.guard_tables(robot))
+        self._noise, self._sight_lines = sensor.normal_table(robot.lidar.beams), sight_lines
+        self._bind(course.regions, course.fields)
+        self._everyone = self.share(0, count)
+
+    def _bind(self, regions: np.ndarray, fields: np.ndarray) -> None:
+        """Gather the kernels' arguments."""
+        course, self._regions, self._fields = self.course, regions, fields
         self._arguments = (
             *(
                 self._rules,
@@ -75,19 +86,17 @@ class Simulation:
                 self.rewards,
                 self.walkers,
                 course.worlds,
-                course.regions,
+                regions,
                 course.routes,
                 course.onward,
             ),
-            *(course.haunts, course.blocks, course.spots, course.links, course.fields),
-            *(np.array(robot.actions, float), guard.substitutes(robot), *guard.guard_tables(robot)),
-            *(sensor.normal_table(robot.lidar.beams), sight_lines, *self.readings.arrays),
+            *(course.haunts, course.blocks, course.spots, course.links, fields),
+            *(*self._tables, self._noise, self._sight_lines, *self.readings.arrays),
         )
         self._survey = (
-            *(self._rules, self.state, self.readings.status, self.rewards, course.worlds, course.regions),
-            *(course.spots, course.parts, sight_lines, self.covered, self.artifacts),
+            *(self._rules, self.state, self.readings.status, self.rewards, course.worlds, regions),
+            *(course.spots, course.parts, self._sight_lines, self.covered, self.artifacts),
         )
-        self._everyone = self.share(0, count)
 
     def share(self, first: int, stop: int) -> Share:
         """Robots `first` to `stop`, with scratch space of their own, so that threads can step shares at once."""
@@ -101,7 +110,7 @@ class Simulation:
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> Readings:
         """Start the given episode numbers, (N,), or else episodes 0 to N - 1."""
-        self._rules["seed"] = seed % 2**63
+        self.state["seed"], self.state["stride"] = seed % 2**63, self.count
         self.state["episode"] = np.arange(self.count) if episodes is None else episodes
         return self._order_all(step.START)
 
@@ -132,13 +141,33 @@ class Simulation:
         self.readings.allowed[:] = safe | ~(safe.any(axis=1) & self.state["guarded"])[:, None]
 
     def place(self, pose: tuple[float, float, float], goal: Region) -> Readings:
-        """Start a task of the caller's own on every robot. The course must not pay for progress."""
+        """Start a task of the caller's own on every robot."""
         self._order_all(step.START)
-        for name, value in zip(
-            ("x", "y", "heading", "goal_x", "goal_y", "goal_radius"), (*pose, *goal[:3]), strict=True
-        ):
-            self.state[name] = value
+        for robot in range(self.count):
+            self.set_task(robot, pose, goal)
         return self._order_all(step.PLACE)
+
+    def set_task(self, robot: int, pose: tuple[float, float, float], goal: Region) -> None:
+        """Replace the start and goal of an episode that has just begun. A PLACE order then takes its readings."""
+        course, me, layout = self.course, self.state[robot], self.layout(robot)
+        tiles = int((course.worlds["grid"]["rows"] * course.worlds["grid"]["columns"]).max()) * (not self.explores)
+        if self._regions is course.regions:  # each robot gets a region and a distance field of its own
+            spare_regions, spare_fields = np.zeros(self.count, records.REGION), np.empty(self.count * tiles, np.float32)
+            self._bind(np.concatenate([course.regions, spare_regions]), np.concatenate([course.fields, spare_fields]))
+        own = len(course.regions) + robot
+        self._regions[own] = self._regions[me["region"]]
+        if self.explores:
+            if not (part := layout.route_map.part_at(*pose[:2])):
+                raise UserError(f"the start at ({pose[0]:g}, {pose[1]:g}) has too little room to explore from.")
+            self._regions[own]["part"], self._regions[own]["part_tiles"] = part, layout.route_map.part_sizes[part]
+        elif tiles:
+            roadmap, at = layout.route_map, len(course.fields) + robot * tiles
+            field = layout.field(goal, roadmap)
+            if not len(roadmap.descend(field, *pose[:2], most=1)):  # only a tight gap leads there
+                field = np.hypot(*(roadmap.spots + roadmap.corner - goal[:2]).T)
+            self._regions[own]["field_at"], self._fields[at : at + len(field)] = at, field
+        me["x"], me["y"], me["heading"] = pose
+        me["goal_x"], me["goal_y"], me["goal_radius"], me["region"], me["to_go"] = *goal[:3], own, np.inf
 
     def set_camera(self, on: bool) -> Readings:
         """Switch the depth camera from this moment."""

@@ -18,6 +18,7 @@ def trace(
     origin: tuple[float, float] = (0, 0),
     turn: np.ndarray | None = None,
     exact: bool = False,
+    tolerance: float = TOLERANCE,
 ) -> tuple[np.ndarray, ...]:
     """Rings around the true cells of (rows, columns) `free`, whose cell [0, 0] has its lower left at `origin`.
 
@@ -39,7 +40,7 @@ def trace(
         points[: stops[-1]], indices=np.repeat(np.arange(len(stops)), np.diff(stops, prepend=0))
     )
     if not exact:
-        rings = shapely.simplify(shapely.remove_repeated_points(rings), TOLERANCE, preserve_topology=True)
+        rings = shapely.simplify(shapely.remove_repeated_points(rings), tolerance, preserve_topology=True)
     placed = (shapely.get_coordinates(rings) + np.array([columns[0], rows[0]]) - 1) * cell
     return _split(rings, (placed if turn is None else placed @ turn) + origin)
 
@@ -48,6 +49,11 @@ def outline(area: shapely.Geometry) -> tuple[np.ndarray, ...]:
     """The rings of a Shapely area of floor."""
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
     return _split(rings, shapely.get_coordinates(rings))
+
+
+def area_of(ring: np.ndarray) -> shapely.Geometry:
+    """What a ring encloses, as a valid Shapely area even if the ring touches itself."""
+    return shapely.make_valid(shapely.polygons(ring), method="structure", keep_collapsed=False)
 
 
 def _split(rings: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -1,5 +1,6 @@
 """A world: walls, solids and the regions in which episodes start and end. Metres, y up."""
 
+import hashlib
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulator.errors import UserError
+from simulator.names import printable
 
 MAX_OBSTACLES = 2_000_000
 MAX_SIDE = 5_000.0  # m; beyond this float32 blurs a wall by more than a millimetre
@@ -19,6 +21,7 @@ MAX_WALKERS = 200
 
 Fault = Literal["dropped", "blind", "noise", "slip", "drift"]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
+Point = tuple[float, float]
 Bounds = tuple[float, float, float, float]
 
 
@@ -48,7 +51,11 @@ class World:
         circles: (C, 3) solid discs, x y radius.
         low: clockwise rings around solids that the lidar's plane misses, such as table tops and steps.
         walkers, faults: hazards that every episode here has.
-        on_page: whether the floor may include the blank page around a drawing, where no routes are wanted.
+        page: (4, 2) the corners of a drawing's sheet, if the floor may include its blank margin.
+        floor_at: a point on the part of the floor in which starts and goals are drawn.
+        mapped_from: where the robot that mapped it set out, which is evidence of the same.
+        generated: whether a seed made it. Its starts and goals are then drawn at random too.
+        notes: what the reader left out or had to decide, for the user.
     """
 
     name: str
@@ -59,9 +66,15 @@ class World:
     low: tuple[np.ndarray, ...] = ()
     walkers: int = 0
     faults: tuple[Fault, ...] = ()
-    on_page: bool = False
+    page: np.ndarray | None = None
+    floor_at: Point | None = None
+    mapped_from: Point | None = None
+    generated: bool = False
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "name", printable(self.name))
+        object.__setattr__(self, "regions", tuple(region for region in self.regions if region.start or region.goal))
         for name, width in (("walls", 4), ("circles", 3)):
             object.__setattr__(self, name, np.array(getattr(self, name), float).reshape(-1, width))
         if not self.rings:
@@ -101,6 +114,15 @@ class World:
         areas = np.add.reduceat(edges[:, 0] * edges[:, 3] - edges[:, 1] * edges[:, 2], np.cumsum([0, *sizes[:-1]]))
         points = self.segments[: len(edges), :2][np.repeat(areas >= min(areas.max(), 0), sizes)]
         return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for two worlds whose shapes, regions and hazards agree to the millimetre, whatever their names."""
+        digest = hashlib.sha256(repr((self.walkers, sorted(self.faults), len(self.low), len(self.walls))).encode())
+        regions = [(*region[:6], *region.heading) for region in self.regions]
+        for numbers in (self.segments, self.circles, regions, self.floor_at or ()):
+            digest.update(np.rint(np.array(numbers, float) * 1000).astype("<i8").tobytes())
+        return digest.hexdigest()[:20]
 
     def crossings(self, x: float, y: float) -> np.ndarray:
         """(edges,) what each ring's edge adds to the winding number of a point."""

@@ -8,6 +8,7 @@ from simulator.driver import Driver
 from simulator.kernels.step import CARRY_ON
 from simulator.layout import Layout
 from simulator.robot import load_robot
+from simulator.sensor import ideal_scans
 from simulator.simulation import Simulation
 from simulator.world import Region, World, corners, solid
 
@@ -31,6 +32,11 @@ def room(width=10, height=10, boxes=(), walls=(), circles=(), regions=(), low=()
     return World(
         "room", rings, np.array(walls), np.array(circles), tuple(regions), tuple(solid(corners(*box)) for box in low)
     )
+
+
+def ahead(world, x, y, heading=0.0):
+    """The range straight ahead of a pose."""
+    return float(ideal_scans(Layout(world, ROBOT.radius), ROBOT, np.array([[x, y, heading]]))[0, 540])
 
 
 def task(x, y, heading, goal_x, goal_y, radius=0.3):

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from agents.classical import CLASSICAL
-from ensemble.catalogue import load_driver, save_ensemble
+from ensemble.catalogue import load_driver
 from ensemble.ensemble import Ensemble, Fit, Sabotage
 from ensemble.gate import Trust
 from ensemble.rules import RULES, Poll
+from ensemble.saving import save_ensemble
 from experiments.evaluation import evaluate
 from experiments.selection import select, validation_trial
 from simulator.driver import board

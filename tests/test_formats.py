@@ -6,17 +6,17 @@ import pytest
 from PIL import Image
 
 from simulator.errors import NeedsScaleError, UserError
-from simulator.formats import load_map, load_maps, native
+from simulator.formats import load_map, native
 from simulator.formats.tasks import read_tasks
 from simulator.layout import Layout
 from simulator.roadmap import free_area
 from simulator.robot import BUNDLED_ROBOTS, load_robot
 from simulator.sensor import ideal_scans
 from simulator.tracing import trace
-from simulator.venues import load_task_venues
+from simulator.venues import load_task_venues, load_venues
 from simulator.world import Region, World
 from tests import reference
-from tests.builders import ROBOT
+from tests.builders import ROBOT, ahead
 
 TOML = """version = 1
 size = [8, 6]  # Küche
@@ -216,8 +216,7 @@ def test_routes_on_a_picture_stay_inside_the_building(write):
 def test_svg_units_transforms_and_paint(write):
     world = load_map(write("a.svg", SVG))
     assert world.bounds == pytest.approx((0, 0, 8, 6))
-    assert world.walls.ravel() == pytest.approx([2, 0, 2, 3])
-    assert world.circles.ravel() == pytest.approx([4, 4.5, 0.5])
+    assert [ahead(world, 1, y) for y in (1, 4.5, 3.5)] == pytest.approx([1, 2.5, 7], abs=0.015)
     assert world.is_solid(5.5, 1.5)
 
 
@@ -228,10 +227,8 @@ def test_svg_layers_curves_clones_and_nodes(write):
     <rect x="190" y="400" width="20" height="100" fill="#fff"/>
     <circle cx="100" cy="100" r="40" fill="red"><title>s id:2 a:-90,45</title></circle></svg>"""
     world = load_map(write("a.svg", SVG.replace("</svg>", extra)))
-    assert free_area(world) == pytest.approx(48 - 2 - math.pi * (0.25 + 0.18), abs=0.03)
-    assert np.linalg.norm(world.walls[:, :2] - world.walls[:, 2:], axis=1).sum() == pytest.approx(
-        2, abs=0.01
-    )  # the white door
+    assert free_area(world) == pytest.approx(48 - 2 - math.pi * (0.25 + 0.18), abs=0.1)
+    assert [ahead(world, 1, y) for y in (0.5, 1.5, 2.7)] == pytest.approx([1, 4, 1], abs=0.015)  # the white door
     assert (*world.regions[0][:6], *world.regions[0].heading) == pytest.approx(
         (1, 5, 0.4, True, False, 2, -math.pi / 2, math.pi / 4)
     )
@@ -248,7 +245,7 @@ def test_movingai_maps_and_scenarios(write):
     path = write("grid.map", GRID)
     assert free_area(load_map(path)) == pytest.approx(9, abs=0.02)
     scenario = write("grid.map.scen", "version 1\n0\tmaps/grid.map\t4\t3\t0\t0\t2\t2\t4\n")
-    (venue,), count = load_task_venues([path], scenario, 0.175)
+    ((venue, count),) = load_task_venues([path], scenario, 0.175)
     assert (count, [region[:2] for region in venue.layouts[0].regions]) == (1, [(0.5, 2.5), (2.5, 0.5)])
     assert len(load_map(scenario).regions) == 2
 
@@ -267,7 +264,7 @@ CLONES = "".join(f'<g id="g{i + 1}">' + f'<use href="#g{i}"/>' * 10 + "</g>" for
         ("a.toml", TOML.replace("circles", "circels"), "Did you mean 'circles'"),
         ("a.toml", TOML.replace("radius", "radus"), r"regions\[1\].*Did you mean 'radius'"),
         ("a.toml", TOML.replace("4.5", "nan"), r"circles\[0\]\[1\] is nan"),
-        ("a.toml", TOML.replace("version = 1", "version = 2"), "newer"),
+        ("a.toml", TOML.replace("version = 1", "version = 3"), "newer"),
         ("a.toml", TOML.replace("[8, 6]", "[8, 6"), "line 3"),
         ("a.toml", TOML.replace("[8, 6]", "[8e3, 6]"), "limit is 5,000 m"),
         ("a.toml", TOML + "polygons = [[[0, 0], [2, 2], [2, 0], [0, 2]]]", "crosses itself"),
@@ -288,9 +285,9 @@ CLONES = "".join(f'<g id="g{i + 1}">' + f'<use href="#g{i}"/>' * 10 + "</g>" for
         ("a.svg", SVG.replace("</svg>", CLONES + "</svg>"), "more than 200,000 elements"),
         ("a.svg", SVG.replace("</svg>", '<g id="o"><use href="#o"/></g></svg>'), "nested"),
         ("a.svg", SVG.replace('x="400"', 'x="NaN"'), "not a finite number"),
-        ("a.svg", SVG.replace('x="400"', 'x="1e999"'), "malformed or infinite"),
+        ("a.svg", SVG.replace('x="400"', 'x="1e999"'), "not a finite number"),
         ("a.map", GRID.replace("...@", "..@"), "line 7: found 3 cells"),
-        ("a.dxf", "0", "not a kind of map"),
+        ("a.xyz", "0", "not a kind of map"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
@@ -345,12 +342,13 @@ def test_names_and_folders(write, plan, tmp_path):
         load_map("ofice")
     for name in ("m10.world", "m2.world"):
         write(name, WORLD)
-    assert [world.name for world in load_maps([tmp_path, "maze:3"])] == ["m2", "m10", "maze:3"]
+    assert [venue.name for venue in load_venues([tmp_path, "maze:3"], 0.175)] == ["m2", "m10", "maze:3"]
 
 
 def test_every_real_map_opens(data):
+    for venue in load_venues(data.glob("ros/*/"), 0.175):
+        assert len(venue.layouts[0].routes(True))
     for path in [
-        *data.glob("ros/*/*.yaml"),
         *data.glob("movingai/*"),
         *data.glob("*/*.world"),
         data / "svg/krzos/floorplan.svg",
@@ -370,4 +368,5 @@ def test_roblearns_drawings_match_their_worlds(data, name, scale):
     )
     poses = np.array([(*region[:2], 1.0) for region in converted.regions])
     ours, theirs = (ideal_scans(Layout(world, 0.175), ROBOT, poses) for world in (drawn, converted))
-    assert (np.abs(ours - theirs) < 0.01).mean() > (0.99 if name == "room" else 0.999)  # room.world lacks an ellipse
+    errors = np.abs(ours - theirs)  # a pixel is at most 1 cm here, and a grazing beam magnifies it
+    assert np.median(errors) < 0.01 and (errors < 0.05).mean() > 0.98

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from agents.agent import WEIGHTS, AgentDriver, bundled_agents, load_agent
-from agents.run import DIVERGED, SPINS, Run, plan_from
-from agents.settings import ALGORITHMS, make_plan
+from agents.run import DIVERGED, SPINS, Run
+from agents.settings import ALGORITHMS, make_plan, plan_from
 from agents.storage import CHECKPOINT, load_checkpoint
 from agents.validation import Validator
 from experiments.evaluation import evaluate

@@ -17,8 +17,6 @@ jobs:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
     env:
-      # PyTorch's CPU build. On Linux the default one brings gigabytes of CUDA.
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
       PYTHONUTF8: "1"
     steps:
       - uses: actions/checkout@v4

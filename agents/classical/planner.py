@@ -30,7 +30,8 @@ class Planner(Steering, MapHolder):
         gaps = np.linalg.norm(self._ahead(WINDOW) - poses[:, None, :2], axis=2)
         self._cursors += gaps.argmin(axis=1)
         lost = (gaps.min(axis=1) > 3 * self.radius) | (goals != self._goals).any(axis=1) | readings.status["fresh"]
-        for robot in np.flatnonzero(lost & readings.active).tolist():
+        replanning = np.flatnonzero(lost & readings.active)
+        for robot in replanning[np.argsort(state["region"][replanning])].tolist():  # each goal's field is made once
             self._plan(robot)
         self._goals = goals
         offsets = np.nan_to_num(self._ahead(LOOK_AHEAD) - poses[:, None, :2], posinf=0)

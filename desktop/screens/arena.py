@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import pygame
 
 from assets import COLOURS
-from desktop.theme import BODY, LARGE, px
+from desktop.screens.cut_off import cure_at, draw_cure
+from desktop.theme import BODY, LARGE, SMALL, px
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, button, toggle
 from desktop.widgets.mosaic import ENDINGS
@@ -61,7 +62,7 @@ class Arena:
             drive.advance(seconds * (1 if drive.manual or drive.pilot.engaged else SPEEDS[self.speed]))
         if self.following:
             stage.keep_in_view(*drive.simulation.pose()[:2])
-        surface = stage.show(ui, box, drive.layout.world)
+        surface = stage.show(ui, box, drive.layout.world, drive.layout.floor)
         camera = stage.camera
         drawing.draw_simulation(surface, camera, drive.simulation)
         if self.charting or drive.simulation.explores:
@@ -81,6 +82,8 @@ class Arena:
         elif drive.episode < 2 and not (self.app.preferences.greeted or self.app.request.screenshot):
             ui.bubble(HINT, size=13, width=840, midtop=(box.centerx, box.y))
         self.following &= not stage.navigate(ui)
+        if drive.layout.floor.has_unused and (summary := drive.layout.floor.summary):
+            ui.bubble(summary, COLOURS.warning, SMALL, midbottom=(box.centerx, box.bottom - px(8)))
         self._place_by_hand(ui, surface)
 
     def _draw_chart(self, surface: pygame.Surface) -> None:
@@ -145,7 +148,7 @@ class Arena:
         ui.text(row.inset(4, 0), words, size=BODY)
 
     def _place_by_hand(self, ui: Ui, surface: pygame.Surface) -> None:
-        """A click moves the goal. A drag from the robot carries it; any other puts it down and aims it."""
+        """A click moves the goal or mends tinted floor. A drag from the robot carries it; any other puts it down."""
         drive, stage = self.drive, self.stage
         pose, goal, here = drive.simulation.pose(), drive.simulation.goal(), stage.pointer(ui)
         if ui.clicked(stage.box):
@@ -156,6 +159,8 @@ class Arena:
         elif ui.key("Shift+P", "Put the robot at the pointer"):
             drive.place((*here, pose[2]), goal)
         if self._press is None:
+            if ui.hovering(stage.box) and (cure := cure_at(drive, *here)):
+                draw_cure(ui, surface, stage, cure)
             return
         (x, y), dragged = self._press, math.dist(self._press, here) * stage.camera.zoom > px(_DRAG)
         placed = (*here, pose[2]) if self._carrying else (x, y, math.atan2(here[1] - y, here[0] - x))
@@ -164,4 +169,7 @@ class Arena:
             drawing.draw_robot(surface, stage.camera, placed, drive.robot.radius, COLOURS.accent)
         if 1 not in ui.inputs.buttons:
             self._press = None
-            drive.place(placed if dragged else pose, goal if dragged else goal._replace(x=x, y=y))
+            if not dragged and (cure := cure_at(drive, x, y)):
+                self.app.watch.mend(cure.apply, cure.done)
+            else:
+                drive.place(placed if dragged else pose, goal if dragged else goal._replace(x=x, y=y))

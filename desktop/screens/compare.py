@@ -116,7 +116,7 @@ class CompareScreen(Screen):
             self.app.jobs.start("Writing the report", write, self.app.tell)
 
     def _draw_verdicts(self, ui: Ui, box: Box, outcome: Outcome) -> None:
-        ui.heading(box, f"Verdicts · {outcome.comparison.results[0].trial.conditions}")
+        ui.heading(box, f"Verdicts · {outcome.comparison.conditions}")
         lines = [
             line
             for sentence in outcome.sentences

@@ -10,7 +10,8 @@ from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, text_field, toggle
 from desktop.widgets.menu import menu, toggled
 from desktop.widgets.ui import Ui
-from ensemble.catalogue import ensembles_folder, save_ensemble
+from ensemble.catalogue import ensembles_folder
+from ensemble.saving import save_ensemble
 from experiments import selection
 from experiments.comparison import Comparison, compare
 from experiments.evaluation import Result, Trial, robot_for
@@ -20,6 +21,7 @@ from simulator.driver import Driver
 from simulator.errors import UserError
 from simulator.files import unused_path
 from simulator.settings import convert
+from simulator.venues import told_apart
 from simulator.world import FAULTS, Fault
 
 if TYPE_CHECKING:
@@ -98,7 +100,8 @@ class CompareForm:
 
         def work(job: Job) -> Outcome:
             robot = robot_for(drivers, chosen, task)
-            trials = [Trial(library.venue(name, robot.radius), robot, episodes, seed, **rules) for name in maps]
+            venues = told_apart([library.venue(name, robot.radius) for name in maps])
+            trials = [Trial(venue, robot, episodes, seed, **rules) for venue in venues]
             comparison = compare(drivers, trials, True, job.report)
             races: dict[tuple[Result, int], Replay] = {}
             for trial in trials:
@@ -112,7 +115,8 @@ class CompareForm:
     def selecting(self) -> Callable[[Job], str]:
         """The work of choosing an ensemble from the ticked drivers and their members. It gives the new one's name."""
         drivers, task, episodes, seed = self._read()
-        candidates = list({member.name: member for driver in drivers for member in driver.members or [driver]}.values())
+        singles = (member for driver in drivers for member in driver.members or [driver])
+        candidates = list({member.signature: member for member in singles}.values())
 
         def work(job: Job) -> str:
             trial = selection.validation_trial(candidates, (), episodes, task, seed)

@@ -18,7 +18,7 @@ from desktop.widgets.mosaic import ENDINGS
 from desktop.widgets.stage import Stage
 from desktop.widgets.ui import Ui
 from experiments.evaluation import Result, Trial, robot_for
-from experiments.leaderboard import Entry, load_entries, replay_of, save_race
+from experiments.leaderboard import Entry, load_entries, other_entries, replay_of, save_race
 from experiments.race import Race
 from simulator.kernels.rewards import OUTCOME_NAMES
 
@@ -45,6 +45,7 @@ class RaceScreen(Screen):
         self.race: Race | None = None
         self.result: Result | None = None
         self.entries: list[Entry] = []
+        self.others: list[Entry] = []  # on this map and course when they were otherwise, so not ranked
         self.stage, self._countdown = Stage(), 0.0
         self._prepared: object = None
         self._job: Job | None = None
@@ -59,17 +60,18 @@ class RaceScreen(Screen):
         wanted = (self.map, self.course, tuple(self.rivals), self.walkers, self.guard, self.app.watch.choices.robot)
         if wanted == self._prepared:
             return
-        self._prepared, self.race, self.phase, self.entries = wanted, None, "ready", []
+        self._prepared, self.race, self.phase, self.entries, self.others = wanted, None, "ready", [], []
         name, course, rivals, walkers, guard, chosen = wanted
 
-        def work(_: Job) -> tuple[Race, list[Entry], list[str]]:
+        def work(_: Job) -> tuple[Race, list[Entry], list[Entry], list[str]]:
             drivers = [library.driver(rival) for rival in rivals]
             robot = robot_for(drivers, chosen)
             trial = Trial(library.venue(name, robot.radius), robot, np.array([course]), guard=guard, walkers=walkers)
-            return Race(trial, drivers), *load_entries(trial)
+            entries, complaints = load_entries(trial)
+            return Race(trial, drivers), entries, other_entries(trial, entries), complaints
 
-        def show(found: tuple[Race, list[Entry], list[str]]) -> None:
-            self.race, self.entries, complaints = found
+        def show(found: tuple[Race, list[Entry], list[Entry], list[str]]) -> None:
+            self.race, self.entries, self.others, complaints = found
             self.stage.fit()
             for complaint in complaints:
                 self.app.warn(complaint)
@@ -170,18 +172,19 @@ class RaceScreen(Screen):
 
     def _draw_leaderboard(self, ui: Ui, side: Box) -> None:
         ui.key_cap(ui.heading(side, f"Leaderboard · course {self.course}"), "B")
-        if not (self.entries and self.race):
+        if not ((listed := self.entries + self.others) and self.race):
             ui.paragraph(side, "Nobody has raced this course yet.")
             return
         chosen = 0 if not self.moving and ui.key("B", "Replay the best race") else None
-        for i, row in scroll(ui, side, "leaderboard", len(self.entries), 26):
-            entry, inside = self.entries[i], row.inset(6, 0)
+        for i, row in scroll(ui, side, "leaderboard", len(listed), 26):
+            entry, inside, is_ranked = listed[i], row.inset(6, 0), i < len(self.entries)
+            remark = "" if is_ranked else " Not ranked: the map, its places, the walkers or the robot were different."
             if ui.hovering(row):
                 ui.fill(row, COLOURS.control, 4)
             if ui.activated(
                 row,
                 f"Place {i + 1}",
-                tip=f"{entry.when[:10]}, SPL {entry.spl:.2f}. Click to replay it.",
+                tip=f"{entry.when[:10]}, SPL {entry.spl:.2f}.{remark} Click to replay it.",
                 enabled=not self.moving,
             ):
                 chosen = i
@@ -198,6 +201,7 @@ class RaceScreen(Screen):
                 10,
                 align="right",
             )
-            ui.text(inside, f"{i + 1}. {entry.player}", size=13)
+            place, ink = (f"{i + 1}.", COLOURS.text) if is_ranked else ("Other course:", COLOURS.muted)
+            ui.text(inside, f"{place} {entry.player}", ink, 13)
         if chosen is not None:
-            self.app.replay.show(replay_of(self.entries[chosen], self.race.trial))
+            self.app.replay.show(replay_of(listed[chosen], self.race.trial))

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from agents.agent import AgentDriver
-from agents.run import Run, Snapshot, plan_from
-from agents.settings import Plan, make_plan
+from agents.run import Run, Snapshot
+from agents.settings import Plan, make_plan, plan_from
 from assets import COLOURS
 from desktop.dialogs import Confirm, Prompt
 from desktop.screens.screen import SIDE, Screen
@@ -19,7 +19,7 @@ from desktop.widgets.controls import ROW, button, figure, progress_bar, scroll
 from desktop.widgets.mosaic import Mosaic
 from desktop.widgets.ui import Ui
 from simulator.files import unused_path, user_folder, write_atomically
-from simulator.formats import native
+from simulator.formats import built_in_first, native
 
 if TYPE_CHECKING:
     from desktop.app import App
@@ -68,13 +68,13 @@ class TrainScreen(Screen):
         alone = members[drive.solo or 0] if len(members) == 1 or drive.solo is not None else None
         rules = {"walkers": watch.choices.walkers, "faults": watch.choices.faults}
         changes: dict[str, Any] = {
-            "maps": [source],
+            "maps": [built_in_first(source)],
             "scale": library.scale_of(source),
             "robot": msgspec.to_builtins(drive.robot),
             "rules": rules,
         }
         if isinstance(alone, AgentDriver):
-            plan = plan_from(library.source_of(alone.name), **changes)
+            plan = plan_from(str(alone.agent.folder), **changes)
         else:
             plan = make_plan("ppo", "explore" if drive.simulation.explores else "hard", **changes)
         self.start(plan, f"my-{plan.algorithm}")
@@ -191,3 +191,7 @@ class TrainScreen(Screen):
     def _rename(self, old: str, new: str) -> None:
         self.app.library.rename(old, new)
         self.selected = new
+        if agent := self.app.library.runs[new].snapshot.agent:
+            self.app.watch.rename_member(old, new, agent)
+        for names in (self.app.compare.form.drivers, self.app.race.rivals):
+            names[:] = [new if name == old else name for name in names]

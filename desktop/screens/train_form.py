@@ -3,8 +3,7 @@
 from typing import Any
 
 from agents.agent import bundled_agents
-from agents.run import plan_from
-from agents.settings import ALGORITHMS, USUAL_SECONDS, Plan, make_plan
+from agents.settings import ALGORITHMS, USUAL_SECONDS, Plan, make_plan, plan_from
 from desktop.library import Library
 from desktop.screens.screen import typed_number
 from desktop.widgets.box import Box
@@ -12,6 +11,7 @@ from desktop.widgets.controls import ROW, chips, following, text_field
 from desktop.widgets.menu import menu, toggled
 from desktop.widgets.ui import Ui
 from simulator.errors import UserError
+from simulator.formats import built_in_first
 from simulator.scenario import PRESETS
 
 ALGORITHM_TIPS = {
@@ -96,7 +96,7 @@ class TrainForm:
             )
         changes: dict[str, Any] = {
             "preset": self.preset,
-            "maps": maps or None,
+            "maps": [*map(built_in_first, maps)] or None,
             "scale": min(scales, default=None),
             "robot": self.library.robots().get(self.robot),
             "seconds": seconds,

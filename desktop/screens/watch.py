@@ -1,10 +1,12 @@
 """Watch: one robot drives, while the user changes its map, its driver and its rule."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agents.agent import misfit
+from agents.agent import Agent, AgentDriver, misfit
 from desktop.jobs import Job
 from desktop.launch import Request
 from desktop.opening import ask_for_scale
@@ -15,11 +17,16 @@ from desktop.screens.watch_panel import draw_panel
 from desktop.widgets.box import Box
 from desktop.widgets.menu import toggled
 from desktop.widgets.ui import Ui
+from ensemble.catalogue import driver_names, load_driver
 from ensemble.ensemble import as_ensemble
 from experiments.live import LiveDrive
 from simulator.driver import everyone
 from simulator.errors import NeedsScaleError, UserError
+from simulator.files import unused_path, user_folder, write_atomically
+from simulator.formats import locate, native
+from simulator.layout import Layout
 from simulator.robot import load_robot
+from simulator.world import World
 
 if TYPE_CHECKING:
     from desktop.app import App
@@ -31,8 +38,10 @@ class WatchScreen(Screen):
         "Watch a driver, or an ensemble of them, find its way to the goal. Each member's choice is an arc in its own "
         "colour, and the one that won lies on a white band. Change the rule or the guard at any moment. Click the "
         "map to move the goal, drag to place and aim the robot, or take over with the arrow keys. Drop a map of your "
-        "own on the window."
+        "own on the window. Tinted floor is cut off: click it to make it the floor, or its wall to open a door."
     )
+
+    drive: LiveDrive
 
     def __init__(self, app: "App", request: Request) -> None:
         super().__init__(app)
@@ -40,8 +49,12 @@ class WatchScreen(Screen):
         given: dict[str, Any] = {
             name: value for name in ("map", "driver", "robot", "walkers") if (value := getattr(request, name))
         }
-        if request.map and Path(request.map).is_file():
-            given["map"] = str(Path(request.map).resolve())
+        if request.map:  # from here on, a name means the same from any folder
+            given["map"] = found if isinstance(found := locate(request.map), str) else str(found.resolve())
+        if request.driver:
+            load_driver(request.driver)
+            if (folder := Path(request.driver).expanduser()).exists() and request.driver.lower() not in driver_names():
+                given["driver"] = str(folder.resolve())
         if request.scale is not None:
             saved.scales[given.get("map", "")] = request.scale
         if request.robot and not request.driver:
@@ -49,6 +62,7 @@ class WatchScreen(Screen):
         remembered = Choices(saved.map, saved.driver, "" if request.driver else saved.robot, saved.guard)
         self.arena = Arena(app)
         self._loading: Job | None = None
+        self._mended: set[Path] = set()  # the files that `mend` has made, and may write again
         choices = replace(Choices() if request.screenshot else remembered, **given)
         try:
             drive = build_drive(choices, app.library)
@@ -68,8 +82,12 @@ class WatchScreen(Screen):
         return not self.arena.paused
 
     def _begin(self, choices: Choices, drive: LiveDrive) -> None:
+        is_new = not hasattr(self, "drive") or self.drive.layout.world is not drive.layout.world
         self.choices, self.drive = choices, drive
         self.arena.show(drive)
+        crowd = drive.simulation.course.walkers_missing(drive.simulation.state)
+        for remark in filter(None, [*drive.layout.world.notes * is_new, crowd]):
+            self.app.tell(remark)
         if isinstance(choices.map, str) and Path(choices.map).is_file():
             self.app.library.remember_map(choices.map)
 
@@ -94,6 +112,37 @@ class WatchScreen(Screen):
             self._begin(choices, built) if isinstance(built, LiveDrive) else ask_for_scale(app, str(choices.map), built)
 
         self._loading, app.screen = app.jobs.start("Opening", build, show, replaces=self._loading), self
+
+    def mend(self, cure: Callable[[World], World], done: str) -> None:
+        """Change the map, as a copy among the user's own, so that the original stays and the change lasts."""
+        if self._loading in self.app.jobs.running:
+            return
+        world, path = self.drive.layout.world, Path(str(self.choices.map))
+        if path not in self._mended:
+            stem = re.sub(r"[^\w -]", "-", world.name)[:50].removesuffix("-edited")
+            path = unused_path(user_folder() / "maps", f"{stem}-edited", ".toml")
+
+        def save(_: Job) -> None:
+            mended = replace(cure(world), name=path.stem)
+            Layout(mended, self.drive.robot.radius).routes(True)  # a map that cannot be driven is not kept
+            write_atomically(path, native.to_text(mended))
+
+        def show(_: None) -> None:
+            self._mended.add(path)
+            self.app.tell(f"{done} The changed map is saved as {path}")
+            self.change(map=str(path))
+
+        self._loading = self.app.jobs.start("Changing the map", save, show)
+
+    def rename_member(self, old: str, new: str, agent: Agent) -> None:
+        """Follow a run that has been renamed."""
+        ensemble = self.drive.ensemble
+        for member in everyone(ensemble):
+            if member.name == old and isinstance(member, AgentDriver) and member.agent.identity == agent.identity:
+                member.name = new
+                member.adopt(agent)
+        typed = re.sub(rf"(^|[:,]){re.escape(old)}(?=,|$)", lambda match: match[1] + new, self.choices.driver)
+        self.choices = replace(self.choices, driver=typed)
 
     def _misfit(self, driver: str, robot: str) -> str | None:
         made_for = (member.robot for member in everyone(self.app.library.driver(driver)))

@@ -10,7 +10,8 @@ from desktop.theme import px
 from desktop.widgets.box import Box
 from desktop.widgets.controls import button
 from desktop.widgets.ui import Ui
-from simulator.drawing import Camera, render_world
+from simulator.drawing import Camera, render_world, tint_unused
+from simulator.floor import Floor
 from simulator.world import World
 
 _PAN_KEYS = {"Shift+←": (1, 0), "Shift+→": (-1, 0), "Shift+↑": (0, 1), "Shift+↓": (0, -1)}
@@ -23,7 +24,7 @@ class Stage:
         self.camera = Camera(0, 0, 1, (1, 1))
         self.box = Box(0, 0, 1, 1)
         self._moved = self._panning = False
-        self._painted: tuple[World, Camera, pygame.Surface] | None = None
+        self._painted: tuple[World, Camera, Floor | None, pygame.Surface] | None = None
 
     def fit(self) -> None:
         self._moved = False
@@ -41,15 +42,17 @@ class Stage:
         across, down = (0.2 * side / camera.zoom for side in camera.size)
         self.look_at(min(max(camera.x, x - across), x + across), min(max(camera.y, y - down), y + down))
 
-    def show(self, ui: Ui, box: Box, world: World) -> pygame.Surface:
-        """Draw the world. Returns the surface on which to draw the rest, through `camera`."""
+    def show(self, ui: Ui, box: Box, world: World, floor: Floor | None = None) -> pygame.Surface:
+        """Draw the world, with `floor` tinted. Returns the surface on which to draw the rest, through `camera`."""
         self.box = Box(box.clip(ui.surface.get_rect()))
         size = (max(self.box.w, 1), max(self.box.h, 1))
         self.camera = replace(self.camera, size=size) if self._moved else Camera.fitting(world.bounds, size)
         surface = ui.surface.subsurface(self.box)
-        if self._painted is None or self._painted[:2] != (world, self.camera):
-            self._painted = (world, self.camera, render_world(world, self.camera))
-        surface.blit(self._painted[2])
+        if self._painted is None or self._painted[:3] != (world, self.camera, floor):
+            self._painted = (world, self.camera, floor, render_world(world, self.camera))
+            if floor and floor.has_unused:
+                tint_unused(self._painted[3], self.camera, floor)
+        surface.blit(self._painted[3])
         return surface
 
     def pointer(self, ui: Ui) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from experiments.evaluation import Result, evaluate
 from experiments.pages import Section, embedded, new_figure, write_report
 from experiments.workers import Workers
 from simulator.errors import UserError
+from simulator.names import BUNDLED
 
 STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "acktr": 7_000_000}  # the slowest first, so that workers finish together
 QUICK_STEPS = 72_000
@@ -59,7 +60,7 @@ def reproduce(
     def source(name: str) -> str:
         if maps and not (maps / f"{name}.world").exists():
             raise UserError(f"{maps}: there is no {name}.world here. Give the folder of RobLearn's six maps.")
-        return str(maps / f"{name}.world") if maps else TEST_MAPS[name].stand_in
+        return str(maps / f"{name}.world") if maps else BUNDLED + TEST_MAPS[name].stand_in
 
     sources = {name: source(name) for name in TEST_MAPS}
     changes: dict[str, Any] = {
@@ -103,10 +104,13 @@ def reproduce(
 
 
 def _values(results: dict[str, list[list[Result]]], metric: str) -> np.ndarray:
-    """(drivers, maps, seeds, episodes)."""
-    return np.array(
-        [[[result.metrics[metric] for result in row] for row in by_seed] for by_seed in results.values()]
-    ).transpose(2, 0, 1, 3)
+    """(drivers, maps, seeds, episodes). As in the thesis, reaching one goal is a success, whatever follows."""
+
+    def values(result: Result) -> np.ndarray:
+        return (result.episodes.last["goals"] > 0).astype(float) if metric == "success" else result.metrics[metric]
+
+    table = [[[values(result) for result in row] for row in by_seed] for by_seed in results.values()]
+    return np.array(table).transpose(2, 0, 1, 3)
 
 
 def _training(out: Path, seeds: int, quick: bool) -> Section:

@@ -26,7 +26,7 @@ def read_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
                 raise UserError(too_large)
             ImageOps.exif_transpose(image, in_place=True)
             opacity = np.asarray(image.convert("RGBA").getchannel("A"))[::-1] if image.has_transparency_data else None
-            return _brightness(image)[::-1], opacity
+            return brightness_of(image)[::-1], opacity
     except Image.DecompressionBombError:
         raise UserError(too_large) from None
     except UserError:
@@ -39,9 +39,15 @@ def read_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
         Image.MAX_IMAGE_PIXELS = usual_limit
 
 
-def _brightness(image: Image.Image) -> np.ndarray:
+def brightness_of(image: Image.Image) -> np.ndarray:
+    """(rows, columns) uint8, the top row first."""
     if image.mode.startswith("I"):
         return (np.asarray(image) >> 8).astype(np.uint8)
     if image.mode in ("1", "L", "LA"):
         return np.asarray(image.convert("L"))
     return np.asarray(image.convert("RGB").convert("L", (1 / 3, 1 / 3, 1 / 3, 0)))  # the mean, as ROS takes it
+
+
+def border_share(free: np.ndarray) -> float:
+    """How much of a (rows, columns) grid's outermost cells is true."""
+    return float(np.concatenate([free[0], free[-1], free[:, 0], free[:, -1]]).mean())

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,19 @@ PASSABLE, BLOCKED = b".GS", b"@OTW"
 
 def read(path: Path, scale: float | None) -> World:
     """A `.map`; or a `.scen`, as the map beside it with one pair of regions for each task."""
+    if path.suffix.lower() != ".scen":
+        return World(path.stem, trace(_passable(path), scale or CELL, exact=True))
+    rows = _task_rows(path)
+    if len(names := sorted({row.map for row in rows})) > 1:
+        raise UserError(f"its tasks are on several maps ({', '.join(names[:3])}). Give it as --tasks, beside one.")
+    grid = (path.parent / names[0]).with_suffix(".map")
+    with blame(grid.name):
+        return with_tasks(read(grid, scale), _tasks(path, rows, _passable(grid).shape, scale))
+
+
+def _passable(path: Path) -> np.ndarray:
+    """(rows, columns) flags, the bottom row first."""
     lines = _lines(path)
-    if path.suffix.lower() == ".scen":
-        tasks = _tasks(path, lines, scale)
-        grid = path.parent / PureWindowsPath(lines[-1][1].split()[1]).name
-        with blame(grid.name):
-            return with_tasks(read(grid.with_suffix(".map"), scale), tasks)
     start = next((i for i, (_, line) in enumerate(lines[:10]) if line.lower() == "map"), None)
     header = {words[0].lower(): words[-1] for _, line in lines[: start or 0] if (words := line.split())}
     if start is None or not {"height", "width"} <= set(header):
@@ -41,33 +49,57 @@ def read(path: Path, scale: float | None) -> World:
     if strange.any():
         at, column = divmod(int(strange.argmax()), cells.shape[1])
         raise UserError(f"line {rows[at][0]}: '{rows[at][1][column]}' is not one of {(PASSABLE + BLOCKED).decode()}.")
-    return World(path.stem, trace(np.isin(cells, list(PASSABLE))[::-1], scale or CELL, exact=True))
+    return np.isin(cells, list(PASSABLE))[::-1]
 
 
-def read_scenario(path: Path, scale: float | None) -> list[TaskRow]:
-    """Tasks from cell centre to cell centre, each starting towards its goal."""
+def read_scenario(path: Path, map_path: Path | None, scale: float | None) -> list[TaskRow]:
+    """The tasks for one map. Of a scenario for several maps, only those that name this one."""
     with blame(path):
-        return _tasks(path, _lines(path), scale)
+        rows = _task_rows(path)
+        if len({row.map for row in rows}) > 1:
+            rows = [row for row in rows if map_path and Path(row.map).stem.lower() == map_path.stem.lower()]
+            if not rows:
+                raise UserError("its tasks are on several maps, and none is on the one that was given.")
+    is_grid = map_path and map_path.suffix.lower() == ".map"
+    return _tasks(path, rows, _passable(map_path).shape if map_path and is_grid else None, scale)
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:
     return [(i, line.strip()) for i, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
 
 
-def _tasks(path: Path, lines: list[tuple[int, str]], scale: float | None) -> list[TaskRow]:
-    cell, tasks = scale or CELL, []
-    for line_number, line in lines:
+class _Row(NamedTuple):
+    line: int
+    map: str
+    size: np.ndarray  # the width and height that the cells refer to
+    cells: np.ndarray  # (2, 2) the start's and the goal's column and row, from the top left
+
+
+def _task_rows(path: Path) -> list[_Row]:
+    rows = []
+    for line_number, line in _lines(path):
         if line.lower().startswith("version"):
             continue
         if len(fields := line.split()) < 9:
             raise UserError(
                 f"line {line_number}: a task is bucket, map, width, height, start x, start y, goal x, goal y, length."
             )
-        height, *ends = (number(field, f"line {line_number}") for field in fields[-6:-1])
-        x, y, goal_x, goal_y = (cell * (height - value - 0.5 if i % 2 else value + 0.5) for i, value in enumerate(ends))
-        tasks.append(
-            (f"{path.name}, line {line_number}", [x, y, math.atan2(goal_y - y, goal_x - x), goal_x, goal_y, 0.4 * cell])
-        )
-    if not tasks:
+        numbers = np.array([number(field, f"line {line_number}") for field in fields[-7:-1]]).reshape(3, 2)
+        if not ((numbers[1:] >= 0) & (numbers[1:] < numbers[0])).all():
+            raise UserError(f"line {line_number}: the start or the goal is beyond the width and height on that line.")
+        rows.append(_Row(line_number, PureWindowsPath(" ".join(fields[1:-7])).name, numbers[0], numbers[1:]))
+    if not rows:
         raise UserError("the file has no tasks.")
+    return rows
+
+
+def _tasks(path: Path, rows: list[_Row], shape: tuple[int, ...] | None, scale: float | None) -> list[TaskRow]:
+    """From cell centre to cell centre, each starting towards its goal, scaled to a grid of `shape` if it is known."""
+    cell, tasks = scale or CELL, []
+    for row in rows:
+        size = row.size if shape is None else np.array(shape[::-1])
+        centres = np.floor((row.cells + 0.5) * size / row.size) + 0.5
+        (x, y), (goal_x, goal_y) = (cell * (centres * (1, -1) + (0, size[1]))).tolist()
+        heading = math.atan2(goal_y - y, goal_x - x)
+        tasks.append((f"{path.name}, line {row.line}", [x, y, heading, goal_x, goal_y, 0.4 * cell]))
     return tasks

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import dropwhile
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import shapely
 
 from simulator.errors import UserError, blame
 from simulator.files import read_text
+from simulator.formats.scale import own_scale
 from simulator.formats.table import is_heading, number, split_rows
 from simulator.world import Region, World, chain, corners, floor, solid
 
@@ -36,7 +38,8 @@ def read(path: Path, scale: float | None) -> World:
         if nodes.exists():
             with blame(nodes.name):
                 regions = tuple(_region(fields, place, nodes.name) for place, fields in _rows(nodes))
-    return _enclose(path.stem, np.array(walls).reshape(-1, 4), np.array(circles).reshape(-1, 3), regions)
+    world = _enclose(path.stem, np.array(walls).reshape(-1, 4), np.array(circles).reshape(-1, 3), regions)
+    return replace(world, notes=own_scale(scale))
 
 
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:

@@ -7,7 +7,15 @@ import numpy as np
 from simulator.kernels.chance import mix, uniform
 from simulator.kernels.jit import helper, integer
 from simulator.kernels.rewards import COLLISION, GOAL, RUNNING
-from simulator.kernels.sweep import LONGEST_TURN, NEVER, along_arc, distance_driven, first_contact, meet_circle
+from simulator.kernels.sweep import (
+    LONGEST_TURN,
+    NEVER,
+    along_arc,
+    distance_driven,
+    first_contact,
+    in_sight,
+    meet_circle,
+)
 from simulator.kernels.trig import cos_sin
 
 
@@ -29,8 +37,12 @@ def start(
     stack: np.ndarray,
 ) -> None:  # fmt: skip
     """Begin episode `me["episode"]`, which the seed and that number alone decide."""
-    me["key"] = key = mix(mix(rules["seed"], integer(0)), me["episode"])
-    me["world"] = me["episode"] % len(worlds)
+    me["key"] = key = mix(mix(me["seed"], integer(0)), me["episode"])
+    turn = me["episode"]
+    if rules["draws_worlds"]:
+        turn = turn + mix(me["seed"], integer(1)) % len(worlds) if rules["in_order"] else mix(key, integer(-99))
+    me["world"] = me["next_world"] if me["next_world"] >= 0 else turn % len(worlds)
+    me["next_world"] = -1
     world = worlds[me["world"]]
     pick = me["episode"] // len(worlds) if rules["in_order"] else key
     route = world["first_route"] + pick % world["routes"]
@@ -77,11 +89,22 @@ def move(
             cos, sin = cos_sin(heading)
             arrival = distance_driven(meet_circle(k, dx * cos + dy * sin, dy * cos - dx * sin, size * (1 - 1e-6)), k)
             if arrival <= driven:
-                event = GOAL
                 dx, dy = me["goal_x"] - me["x"], me["goal_y"] - me["y"]
-                if crash < NEVER or dx * dx + dy * dy > size * size:  # it would not have stayed: stop at the edge
-                    driven = arrival
-                    me["x"], me["y"], me["heading"] = along_arc(x, y, heading, driven, k * driven)
+                stays = crash == NEVER and dx * dx + dy * dy <= size * size  # if not, it stops at the edge
+                until = driven if stays else arrival
+                end_x, end_y, end_heading = along_arc(x, y, heading, until, k * until)
+                left, bottom = world["left"], world["bottom"]
+                if in_sight(  # a goal counts only from its own side of a wall
+                    blocks,
+                    world["root"],
+                    stack,
+                    end_x - left,
+                    end_y - bottom,
+                    me["goal_x"] - left,
+                    me["goal_y"] - bottom,
+                ):
+                    event, driven = GOAL, until
+                    me["x"], me["y"], me["heading"] = end_x, end_y, end_heading
         if event != RUNNING:
             return event, (done * piece + driven) / length
     return RUNNING, 1.0

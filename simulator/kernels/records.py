@@ -18,10 +18,11 @@ LIDAR = np.dtype(
 
 # Positions are in the map's frame. The index counts from (left, bottom) and a roadmap from its own
 # corner, which keeps float32 exact enough in frames far from the origin.
+# A robot that restarts goes on by `stride` episodes. `next_world` overrides its next episode's world, unless it is -1.
 STATE = record(
     "x y heading goal_x goal_y goal_radius to_go seconds driven driven_to_goal score total_reward "
     "walkers_planned_until coverage",
-    "episode key world region goals steps outcome part tiles_covered artifacts_found",
+    "seed episode stride next_world key world region goals steps outcome part tiles_covered artifacts_found walkers",
     "guarded hit_walker",
 )
 STATUS = record("x y heading goal_bearing goal_distance", "last_action key serial", "active fresh")
@@ -37,7 +38,7 @@ REGION = record("x y radius jitter heading heading_range", "field_at first_onwar
 WALKER = record("x y vx vy speed", "haunt blocked")
 RULES = record(
     "radius period time_limit collision_cost detour_cost crowding_cost",
-    "seed",
-    "in_order new_goal pays_progress restarts explores",
+    "",
+    "draws_worlds in_order new_goal pays_progress restarts explores",
     ("lidar", LIDAR),
 )

@@ -16,7 +16,7 @@ from simulator.kernels.sweep import along_arc
 from simulator.kernels.trig import direction
 
 # Orders that a robot can be given instead of an action's number. PLACE starts an episode where the robot is.
-STAND, CARRY_ON, START, PLACE, SENSE = -1, -2, -3, -4, -5
+STAND, CARRY_ON, START, PLACE, SENSE, WAIT = -1, -2, -3, -4, -5, -6
 
 
 @helper
@@ -89,17 +89,20 @@ def advance(
 ) -> bool:  # fmt: skip
     """Give robots `first` to `stop` their orders for `seconds`. An unknown order does nothing, and gives False."""
     for order in orders:
-        if not SENSE <= order < len(actions):
+        if not WAIT <= order < len(actions):
             return False
     rules = settings[0]
     for robot in range(first, stop):
         me, now, crowd, order = state[robot], status[robot], crowds[robot], orders[robot]
         rewards[robot] = 0
+        if order == WAIT:
+            now["active"] = False
+            continue
         if me["outcome"] != RUNNING and order > START:
             if not rules["restarts"]:
                 now["active"] = False
                 continue
-            me["episode"] += len(state)
+            me["episode"] += me["stride"]
             order = START
         if order == START:
             start(me, rules, worlds, regions, routes, blocks, stack)

@@ -114,6 +114,23 @@ def first_contact(
     return driven if driven <= length else NEVER
 
 
+@helper
+def in_sight(blocks: np.ndarray, root: int, stack: np.ndarray, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """Whether nothing stands between two points. The second may lie on a wall's very face."""
+    dx, dy = to_x - x, to_y - y
+    length = math.sqrt(dx * dx + dy * dy) - 0.01
+    return length <= 0 or first_contact(blocks, root, stack, x, y, math.atan2(dy, dx), length, 0.0, 1e-4) == NEVER
+
+
+@kernel
+def mark_in_sight(
+    blocks: np.ndarray, stack: np.ndarray, points: np.ndarray, x: float, y: float, seen: np.ndarray
+) -> None:
+    """Fill (K,) `seen` with whether (x, y) is in sight from each of (K, 2) points."""
+    for i in range(len(points)):
+        seen[i] = in_sight(blocks, integer(0), stack, points[i, 0], points[i, 1], x, y)
+
+
 @kernel
 def shortcut(blocks: np.ndarray, stack: np.ndarray, points: np.ndarray, radius: float) -> int:
     """Drop the points of a path that a disc can cut straight past. Returns how many stay, in front."""

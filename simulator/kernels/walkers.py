@@ -36,7 +36,7 @@ def scatter(
     me: np.void, world: np.void, crowd: np.ndarray, haunts: np.ndarray, spots: np.ndarray, fields: np.ndarray
 ) -> None:
     """Stand the walkers apart, away from the robot. One for whom there is no room stays out of the world."""
-    grid, draw = world["walker_grid"], 0
+    grid, draw, me["walkers"] = world["walker_grid"], 0, 0
     for i in range(world["walkers"]):
         walker, key = crowd[i], mix(me["key"], -1000 - i)
         walker["x"] = walker["y"] = tree.FAR
@@ -53,6 +53,7 @@ def scatter(
                 free &= math.hypot(x - crowd[j]["x"], y - crowd[j]["y"]) > 3 * RADIUS
             if free:
                 walker["x"], walker["y"] = x, y
+                me["walkers"] += 1
                 break
 
 

@@ -1,18 +1,15 @@
 """QuorumNav/TrapGrid-v0."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from simulator.envs import METADATA, Info, check_action, check_render_mode
+from simulator.envs import METADATA, Info, Screen, check_action, check_options
 from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
 from simulator.traps.grid import ACTIONS, load_grid
 from simulator.traps.task import TrapTask
-
-if TYPE_CHECKING:
-    from simulator.viewer import Viewer
 
 
 class TrapGridEnv(gymnasium.Env[np.ndarray, np.int64]):
@@ -21,14 +18,18 @@ class TrapGridEnv(gymnasium.Env[np.ndarray, np.int64]):
     metadata = METADATA
 
     def __init__(self, grid: str = "scattered", render_mode: str | None = None) -> None:
-        self.grid, self.render_mode = load_grid(grid), check_render_mode(render_mode)
+        self.grid, self.render_mode = load_grid(grid), render_mode
         self.observation_space = spaces.Box(0, 1, (self.grid.cells,), np.float32)
         self.action_space = spaces.Discrete(ACTIONS)
         self._task = TrapTask(self.grid, 1, False)
-        self._viewer: Viewer | None = None
+        self._screen = Screen(render_mode)
+
+    def action_masks(self) -> np.ndarray:
+        return np.ones(ACTIONS, bool)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
+        check_options(options, ())
         self._task.reset(int(self.np_random.integers(2**62)))
         return self._observe()
 
@@ -55,14 +56,10 @@ class TrapGridEnv(gymnasium.Env[np.ndarray, np.int64]):
         if self.render_mode is None:
             return None
         from simulator.traps.drawing import draw_grid
-        from simulator.viewer import Viewer
 
-        self._viewer = self._viewer or Viewer(in_window=self.render_mode == "human")
-        surface = self._viewer.blank()
+        surface = self._screen.viewer.blank()
         draw_grid(surface, self.grid, player=self._task.players["cell"].item())
-        return self._viewer.present(surface)
+        return self._screen.viewer.present(surface)
 
     def close(self) -> None:
-        if self._viewer:
-            self._viewer.close()
-        self._viewer = None
+        self._screen.close()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simulator.cloning import Cloneable
 from simulator.kernels.chance import mix, uniform
 from simulator.kernels.jit import kernel
 from simulator.kernels.lanes import aligned_zeros
@@ -39,7 +40,7 @@ def _play(
     return moved
 
 
-class TrapTask:
+class TrapTask(Cloneable):
     """A `simulator.task.Task` whose observation is the player's cell, one-hot. `steps` counts the moves made."""
 
     def __init__(self, grid: TrapGrid, count: int, restarts: bool) -> None:
