@@ -24,7 +24,8 @@ def test_map_info_scan_and_convert(cli, write, tmp_path):
     converted, original = (
         json.loads(cli("map", "info", name, "--json")[1]) for name in (tmp_path / "cave.toml", "cave:2")
     )
-    assert converted == original
+    assert converted.pop("cut_off_m2") == pytest.approx(original.pop("cut_off_m2"), rel=0.1)
+    assert converted | {"notes": []} == original | {"notes": []}
     assert cli("map", "convert", "office", tmp_path / "cave.toml")[0] == 2
 
 

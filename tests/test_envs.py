@@ -1,7 +1,10 @@
+import copy
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import simulator  # noqa: F401
 from simulator.encoders import Observation, make_encoder
@@ -103,3 +106,65 @@ def test_the_thesis_observation_by_hand():
     observation = encoder.encode(simulation.readings)[0]
     assert observation[540:4324:1081] * 20 == pytest.approx([5, 5, 5, 4.7], abs=1e-4)
     assert np.flatnonzero(observation[4324:]).tolist() == [64]
+
+
+NAVIGATE, MAPS = "QuorumNav/Navigate-v0", ["open_room", "pillars", "trap"]
+
+
+def test_the_seed_draws_the_map():
+    env = gymnasium.make(NAVIGATE, map=MAPS).unwrapped
+    drawn = [(env.reset(seed=seed), env.simulation.layout().world.name)[1] for seed in range(50)]
+    assert min(map(drawn.count, MAPS)) > 8
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("vector", [False, True])
+def test_a_copy_carries_on_as_the_original_does(clone, vector):
+    settings = {"map": MAPS, "preset": "hard", "walkers": 3, "max_steps": 25}
+    env = gymnasium.make_vec(NAVIGATE, 3, **settings) if vector else gymnasium.make(NAVIGATE, **settings)
+    action = np.full(3, 4) if vector else 4
+    env.reset(seed=1)
+    env.step(action)
+    futures = [[one.step(action)[:4] for _ in range(24)] for one in (clone(env), env)]
+    assert data_equivalence(*futures, exact=True) and np.any([step[2] | step[3] for step in futures[0]])
+
+
+def test_a_reset_mask_leaves_the_other_robots_as_they_were():
+    envs, twins = (gymnasium.make_vec(NAVIGATE, 2, map=MAPS, preset="hard", walkers=3) for _ in range(2))
+    for one in (envs, twins):
+        one.reset(seed=3)
+        before = one.step(np.array([4, 4]))[0]
+    after = envs.reset(options={"reset_mask": np.array([True, False])})[0]
+    assert np.array_equal(after[1], before[1]) and not np.array_equal(after[0], before[0])
+    assert np.array_equal(envs.step(np.array([4, 4]))[0][1], twins.step(np.array([4, 4]))[0][1])
+
+
+def test_a_list_of_seeds_gives_each_robot_a_single_environments_episode():
+    together = gymnasium.make_vec(NAVIGATE, 2, map=MAPS).reset(seed=[7, 11])[0]
+    assert np.array_equal(together, [gymnasium.make(NAVIGATE, map=MAPS).reset(seed=seed)[0] for seed in (7, 11)])
+
+
+def test_a_start_and_a_goal_are_honoured_and_other_options_refused():
+    env = gymnasium.make(NAVIGATE, map=room())
+    env.reset(options={"start": (1, 5, 0), "goal": (2, 5, 0.2)})
+    assert [env.step(4)[2] for _ in range(3)] == [False, False, True]
+    for options, words in (({"gaol": (1, 1)}, "Did you mean 'goal'"), ({"start": (-1, 5)}, "outside the map")):
+        with pytest.raises(ValueError, match=words):
+            env.reset(options=options)
+
+
+def test_max_episode_steps_may_exceed_the_usual_limit():
+    env = gymnasium.make(NAVIGATE, map="open_room", max_episode_steps=1500)
+    env.reset(seed=0)
+    assert [env.step(0)[3] for _ in range(1500)].index(True) == 1499
+
+
+def test_masks_work_as_other_libraries_ask_for_them():
+    from sb3_contrib import MaskablePPO
+
+    env = gymnasium.make(NAVIGATE, map=room())
+    _, info = env.reset(options={"start": (9.7, 5, 0), "goal": (2, 5)})
+    assert not info["action_mask"][4]
+    assert all(info["action_mask"][env.action_space.sample(info["action_mask"])] for _ in range(20))
+    model = MaskablePPO("MlpPolicy", env, n_steps=64, seed=0).learn(64)
+    assert model.rollout_buffer.action_masks.shape[-1] == 9

@@ -8,10 +8,13 @@ import pytest
 
 from agents.agent import load_agent
 from agents.run import Run
+from agents.settings import make_plan
 from desktop.preferences import load_preferences
 from ensemble.catalogue import load_driver
 from experiments.evaluation import Trial, evaluate
-from experiments.leaderboard import load_entries
+from experiments.leaderboard import load_entries, other_entries
+from experiments.tuning import tune
+from experiments.workers import open_workers
 from simulator.formats import load_map
 from simulator.venues import load_venues
 from tests.builders import ROBOT
@@ -54,3 +57,40 @@ def test_a_race_result(home):
 def test_settings():
     preferences, complaint = load_preferences()
     assert (preferences.player, preferences.scales, complaint) == ("Stored", {"/Plans/A.png": 0.02}, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "walkers", "success", "spl"),
+    [("hard", 0, 1, 0.851), ("hard", 5, 1, 0.828), ("burger", 0, 0.94, 0.709), ("judged", 5, 1, 0.810)],
+)
+def test_drivers_drive_as_well_as_when_they_were_stored(name, walkers, success, spl):
+    """The figures are the first release's, in 100 episodes of seed 0 on `office`."""
+    row = evaluate([load_driver(name)], ["office"], 100, walkers=walkers)[0].summary()
+    assert row["success"] >= success - 0.03 and row["spl"] >= spl - 0.04
+
+
+@pytest.mark.parametrize("name", ["hard", "burger"])
+def test_runs_resume_and_keep_their_identity(home, name):
+    before = load_agent(home / "runs" / name)
+    steps = Run.reopen(home / "runs" / name).snapshot.steps
+    end = Run.reopen(home / "runs" / name, steps=steps + 2000).train()
+    assert (end.state, end.agent.identity) == ("finished", before.identity) and end.agent.record["steps"] > 10_000
+
+
+@pytest.mark.parametrize(
+    ("name", "walkers", "seconds", "is_ranked"),
+    [("open_room", 5, 26.39956, True), ("hall.toml", 0, 12.04167, True), ("yard.toml", 0, 8.58333, False)],
+)
+def test_races_among_walkers_and_between_places_that_are_no_longer_drawn(home, name, walkers, seconds, is_ranked):
+    (venue,) = load_venues([home / "maps" / name if "." in name else name], ROBOT.radius)
+    trial = Trial(venue, ROBOT, np.array([1]), walkers=walkers)
+    ranked = load_entries(trial)[0]
+    (entry,) = ranked + other_entries(trial, ranked)
+    assert (entry.seconds, bool(ranked)) == (pytest.approx(seconds), is_ranked)
+
+
+def test_a_tuning_study(home):
+    plan = make_plan("a2c", steps=4000, generated_maps=7, validation_episodes=8, validations=2)
+    with open_workers() as workers:
+        assert tune(plan, home / "studies/a2c", 2, workers)[0] == pytest.approx(0.478958)
+    assert make_plan("a2c", config=home / "studies/a2c/best.toml").generated_maps == 7

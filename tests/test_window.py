@@ -8,6 +8,7 @@ import pygame
 import pytest
 
 from agents.agent import load_agent
+from agents.settings import make_plan
 from simulator.formats import load_map
 from simulator.kernels.rewards import GOAL
 from simulator.robot import BUNDLED_ROBOTS
@@ -373,3 +374,42 @@ def test_controls_fit_the_window_and_do_not_overlap(size):
 
 def test_random_use_breaks_nothing(user, tmp_path):
     assert len(rampage(user, 2500, 0, tmp_path)) == len(user.app.screens)
+
+
+def test_one_click_on_tinted_floor_makes_it_the_floor_or_opens_a_door(user, write, home):
+    text = "size = [12, 5]\nwalls = [[[8, 0], [8, 5]]]"
+    user.drop(path := write("flat.toml", text))
+    watch, surface = user.app.watch, user.window.get_surface()
+    user.press("Space")
+
+    def click(x, y):
+        user.drag(*[user.pixel(watch.arena.stage, x, y)] * 2)
+        user.settle()
+        return [region.x for region in watch.drive.layout.regions]
+
+    red, _, blue, _ = surface.get_at(user.pixel(watch.arena.stage, 10, 4))
+    assert red > blue and "33%" in watch.drive.layout.floor.summary
+    assert min(click(10, 2)) > 8
+    across = click(7.8, 2)
+    assert min(across) < 3 and max(across) > 9 and not watch.drive.layout.floor.summary
+    assert path.read_text() == text and [file.name for file in (home / "maps").iterdir()] == ["flat-edited.toml"]
+
+
+def test_a_renamed_run_stays_itself_in_the_ensemble(user, home):
+    library = user.app.library
+    user.app.train.start(make_plan("a2c", steps=500, generated_maps=7, validation_episodes=4), "mine")
+    user.settle()
+    user.click("Join")
+    member = user.app.watch.drive.ensemble.members[-1]
+    weights = member.agent.parameters.copy()
+    user.press("2", "F2")
+    user.type("older")
+    user.press("Enter")
+    user.app.train.start(make_plan("a2c", steps=500, generated_maps=7, validation_episodes=4, seed=1), "mine")
+    user.settle()
+    user.press("1")
+    assert member.name == "older" and np.array_equal(member.agent.parameters, weights)
+    (home / "runs/older").rename(home / "runs/elsewhere")
+    library.resume("older")
+    user.settle()
+    assert "moved, renamed or deleted" in user.said and not (home / "runs/older").exists()
