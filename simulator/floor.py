@@ -130,8 +130,7 @@ def find_floor(world: World, roadmap: Roadmap) -> Floor:
     extent = np.reshape(world.bounds, (2, 2)) if world.page is None else world.page
     grid = Grid.over(extent, roadmap.tile_size / 3, 0 if world.page is None else WIDEST_DOORWAY)
     sizes = roadmap.part_sizes
-    is_laid_out = any(region.start for region in world.regions) and any(region.goal for region in world.regions)
-    margin = None if world.page is None or is_laid_out else _margin(world, roadmap, grid)
+    margin = None if world.page is None else _margin(world, roadmap, grid)
     chosen = np.reshape([region[:2] for region in world.regions] or world.floor_at or (), (-1, 2))
     if margin is not None and margin[grid.cells(chosen)].any():
         margin = None

@@ -88,7 +88,7 @@ def load_robot(robot: str | Path | Robot = DEFAULT_ROBOT) -> Robot:
     bundled = BUNDLED_ROBOTS.get(name.lower()) if isinstance(robot, str) else None
     path = Path(name).expanduser()
     refuse_ambiguous(name, bool(bundled), [path] if path.is_file() and not insists else [])
-    if not bundled and (insists or not path.exists()):
+    if not bundled and (insists or not name or not path.exists()):
         raise UserError(f"no robot or file named '{robot}'. {suggest(name, BUNDLED_ROBOTS)}")
     path = bundled or path
     with blame(path), expecting("a robot", path):

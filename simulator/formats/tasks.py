@@ -83,6 +83,7 @@ def _table(text: str) -> tuple[Row, list[Row]]:
 
 def _name_and_unit(field: str) -> tuple[str, str]:
     """'Heading (deg)', 'heading_deg' and 'heading / deg' all give ('heading', 'deg')."""
+    field = field.translate(str.maketrans("（）", "()"))
     name = re.sub(r"[\s_/()\[\],-]+", "_", field.lower()).strip("_")
     match = re.fullmatch(rf"({'|'.join(COLUMNS)})(?:_in(?=_))?_?(.*)", name)
     has_unit = match and (match[2].removesuffix("s") in _LENGTHS | _ANGLES or re.search(r"[(\[]", field))

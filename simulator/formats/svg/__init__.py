@@ -48,7 +48,7 @@ def read(path: Path, scale: float | None) -> World:
                 (doorway.buffer(0.02 + 2 * cell).exterior.coords * np.array(1 / cell)).ravel().tolist(), 1
             )
         ink &= ~np.asarray(gaps)
-        notes.append(f"{len(marks.doorways)} see-through patch(es) in a doorway's shape are opened.")
+        notes.append(f"See-through patches in a doorway's shape are opened: {len(marks.doorways)}.")
     if left_out := marks.left_out + ["thin dashed lines"] * dashes_left_out:
         notes.append(f"Left out: {', '.join(left_out[:8])}{'…' if len(left_out) > 8 else '.'}")
     return replace(plan_world(path.stem, ~ink, (width, height), notes), regions=tuple(marks.nodes))
