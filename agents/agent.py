@@ -9,18 +9,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from agents.perceptron import Architecture, Perceptron, softmax
-from agents.tensors import encode_tensors, load_tensors
+from agents.networks.perceptron import Architecture, Perceptron, softmax
+from agents.networks.tensors import encode_tensors, load_tensors
 from assets import ASSETS
-from simulator.driver import Driver
-from simulator.encoders import Observation, make_encoder
-from simulator.errors import UserError, blame, suggest
-from simulator.files import user_folder, write_atomically
-from simulator.kernels.lanes import aligned_copy
-from simulator.names import refuse_ambiguous, split_bundled
-from simulator.readings import Readings
-from simulator.robot import Robot
-from simulator.settings import Settings, read_settings, to_toml
+from core.errors import UserError, blame, suggest
+from core.files import user_folder, write_atomically
+from core.names import refuse_ambiguous, split_bundled
+from core.settings import Settings, read_settings, to_toml
+from core.simd import aligned_copy
+from robot.driver import Driver
+from robot.model import Robot
+from robot.perception.observations import make_encoder
+from robot.perception.observations.encoder import Observation
+from robot.readings import Readings
 
 CARD, WEIGHTS = "agent.toml", "weights.safetensors"
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from simulator.driver import Driver
-from simulator.guard import action_gaps
-from simulator.kernels.step import STAND
-from simulator.readings import Readings
-from simulator.robot import Robot
+from robot.actions import action_gaps
+from robot.driver import Driver
+from robot.model import Robot
+from robot.readings import NO_ACTION, Readings
 
 DEAD_ZONE = 0.25
 
@@ -34,7 +33,7 @@ class Pilot(Driver):
     def action(self) -> int:
         """Hands off means standing still, which no agent can choose."""
         if not self.engaged:
-            return STAND
+            return NO_ACTION
         speed = self.throttle * (1 - 0.35 * abs(self.steering)) * self._robot.top_speed
         turn_rate = self.steering * (1 - 0.2 * self.throttle) * self._robot.top_turn_rate
         return int(action_gaps(self._robot, speed, turn_rate).argmin())

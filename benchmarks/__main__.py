@@ -4,18 +4,22 @@ import importlib
 import os
 import sys
 
-TIMED = ("scans", "stepping", "peers", "evaluation", "maps", "startup", "window")
-LONG = ("learning", "drivers", "quorum", "kills", "monkey", "soak", "executable")
+GROUPS = {
+    "speed": ("stepping", "trigonometry", "peers", "evaluation", "maps", "startup", "window"),
+    "quality": ("scans", "learning", "drivers", "quorum"),
+    "endurance": ("kills", "monkey", "soak", "executable"),
+}
+MODULES = {name: f"benchmarks.{group}.{name}" for group, names in GROUPS.items() for name in names}
 
 if __name__ == "__main__":
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
-    if unknown := set(sys.argv[1:]) - {*TIMED, *LONG}:
-        sys.exit(f"No benchmark named {', '.join(unknown)}. Choose from: {', '.join(TIMED + LONG)}.")
+    if unknown := set(sys.argv[1:]) - set(MODULES):
+        sys.exit(f"No benchmark named {', '.join(unknown)}. Choose from: {', '.join(MODULES)}.")
     from benchmarks.common import NoDataError
 
-    for name in sys.argv[1:] or TIMED:
+    for name in sys.argv[1:] or GROUPS["speed"]:
         print(f"\n## {name}", flush=True)
         try:
-            importlib.import_module(f"benchmarks.{name}").run()
+            importlib.import_module(MODULES[name]).run()
         except NoDataError as error:
             print(f"Skipped: {error}")

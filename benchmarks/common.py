@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.tables import plain_table
+from experiments.reports.tables import plain_table
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, str(ROOT / "main.py")]

@@ -29,7 +29,7 @@ def main() -> None:
     except typer.Abort:
         sys.exit(130)
     except Exception as error:
-        from simulator.names import printable
+        from core.names import printable
 
         if (message := _explanation(error)) is None:
             raise
@@ -41,7 +41,7 @@ def main() -> None:
 
 def _explanation(error: Exception) -> str | None:
     """What to tell the user, or None if the error is the program's own fault."""
-    from simulator.errors import UserError
+    from core.errors import UserError
 
     if hasattr(error, "format_message"):  # a mistake in the arguments
         return str(error.format_message())

@@ -12,7 +12,7 @@ from cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from experiments.comparison import Comparison
-    from simulator.driver import Driver
+    from robot.driver import Driver
 
 
 def evaluate(
@@ -43,12 +43,12 @@ def evaluate(
     force: Force = False,
 ) -> None:
     """Compare drivers, all on the same episodes."""
+    from core.errors import UserError
+    from core.files import refuse_existing, write_atomically
     from ensemble.catalogue import load_driver
     from experiments.comparison import compare
     from experiments.evaluation import Trial, robot_for
-    from simulator.errors import UserError
-    from simulator.files import refuse_existing, write_atomically
-    from simulator.venues import load_task_venues, load_venues
+    from simulator.worlds.map_sets import load_map_sets, load_task_map_sets
 
     if tasks and episodes is not None:
         raise UserError("give --episodes or --tasks, not both.")
@@ -59,9 +59,11 @@ def evaluate(
         _sabotage(loaded, sabotage)
     chosen = robot_for(loaded, robot, task.lower())
     if tasks:
-        venues, routes = load_task_venues(maps, tasks, chosen.radius, scale), "pairs_in_order"
+        map_sets, routes = load_task_map_sets(maps, tasks, chosen.radius, scale), "pairs_in_order"
     else:
-        venues = [(venue, 100 if episodes is None else episodes) for venue in load_venues(maps, chosen.radius, scale)]
+        map_sets = [
+            (map_set, 100 if episodes is None else episodes) for map_set in load_map_sets(maps, chosen.radius, scale)
+        ]
     rules = {
         "task": task.lower(),
         "walkers": walkers,
@@ -69,13 +71,13 @@ def evaluate(
         "routes": routes.lower(),
     }
     rules |= {"new_goal": new_goal, "guard": not no_guard, "camera": not no_camera}
-    trials = [Trial(venue, chosen, count, seed, **rules) for venue, count in venues]
+    trials = [Trial(map_set, chosen, count, seed, **rules) for map_set, count in map_sets]
     with progress_bar("evaluate") as show:
         comparison = compare(loaded, trials, bool(trace or report), show)
     if trace:
         write_atomically(trace, "".join(line for result in comparison.results for line in result.trace_lines()))
     if report:
-        from experiments.report import write_comparison
+        from experiments.reports.comparison import write_comparison
 
         write_comparison(report, comparison)
     print(json.dumps(comparison.summaries()) if as_json else _describe(comparison))
@@ -84,9 +86,9 @@ def evaluate(
 
 
 def _sabotage(drivers: "list[Driver]", order: str) -> None:
+    from core.errors import UserError, blame, suggest
+    from core.settings import convert
     from ensemble.ensemble import Ensemble, Sabotage, SabotageKind
-    from simulator.errors import UserError, blame, suggest
-    from simulator.settings import convert
 
     member, _, kind = order.rpartition(":")
     ensembles = [driver for driver in drivers if isinstance(driver, Ensemble)]
@@ -101,7 +103,7 @@ def _sabotage(drivers: "list[Driver]", order: str) -> None:
 
 
 def _describe(comparison: "Comparison") -> str:
-    from experiments.tables import comparison_table, plain_table
+    from experiments.reports.tables import comparison_table, plain_table
 
     conditions = f"{comparison.conditions} Brackets hold 95% intervals."
     return "\n".join([*plain_table(comparison_table(comparison)), "", conditions, *comparison.sentences()])

@@ -14,9 +14,9 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a driver as ONNX, with a description of its inputs."""
-    from ensemble import export as onnx_export
+    from core.files import refuse_existing
+    from deploy import export as onnx_export
     from ensemble.catalogue import load_driver
-    from simulator.files import refuse_existing
 
     for name in (onnx_export.MODEL, onnx_export.DESCRIPTION):
         refuse_existing(out / name, force)

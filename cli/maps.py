@@ -17,11 +17,11 @@ MapName = Annotated[str, Argument(metavar="MAP", help=MAP_HELP)]
 @app.command()
 def info(map_name: MapName, scale: Scale = None, robot: RobotName = None, as_json: Json = False) -> None:
     """Describe a map, and check that its starts and goals can be used."""
-    from simulator.floor import Zone
-    from simulator.formats import load_map
-    from simulator.layout import Layout
-    from simulator.roadmap import free_area
-    from simulator.robot import DEFAULT_ROBOT, load_robot
+    from robot.model import DEFAULT_ROBOT, load_robot
+    from simulator.worlds.floor import Zone
+    from simulator.worlds.formats import load_map
+    from simulator.worlds.layout import Layout
+    from simulator.worlds.roadmap import free_area
 
     world = load_map(map_name, scale)
     layout = Layout(world, load_robot(robot or DEFAULT_ROBOT).radius)
@@ -54,11 +54,11 @@ def scan(
     """Print the noise-free ranges from a pose, rightmost beam first."""
     import numpy as np
 
-    from simulator.errors import UserError
-    from simulator.formats import load_map
-    from simulator.layout import Layout
-    from simulator.robot import DEFAULT_ROBOT, load_robot
-    from simulator.sensor import ideal_scans
+    from core.errors import UserError
+    from robot.model import DEFAULT_ROBOT, load_robot
+    from simulator.physics.scanner import ideal_scans
+    from simulator.worlds.formats import load_map
+    from simulator.worlds.layout import Layout
 
     if not all(map(math.isfinite, pose)):
         raise UserError(f"--pose must be three finite numbers, not {' '.join(map(str, pose))}.")
@@ -86,11 +86,11 @@ def convert(
     force: Force = False,
 ) -> None:
     """Write a map in QuorumNav's own format, with starts and goals drawn if it has none."""
-    from simulator.errors import UserError
-    from simulator.files import refuse_existing, write_atomically
-    from simulator.formats import load_map, native
-    from simulator.layout import Layout
-    from simulator.robot import DEFAULT_ROBOT, load_robot
+    from core.errors import UserError
+    from core.files import refuse_existing, write_atomically
+    from robot.model import DEFAULT_ROBOT, load_robot
+    from simulator.worlds.formats import load_map, native
+    from simulator.worlds.layout import Layout
 
     if out.suffix.lower() != ".toml":
         raise UserError(f"{out}: the output's name must end in .toml.")

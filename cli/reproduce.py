@@ -19,12 +19,12 @@ def reproduce(
     force: Force = False,
 ) -> None:
     """Repeat a paper's experiment, and write a report."""
-    from experiments.pages import PAGE, TABLE
+    from core.errors import UserError, suggest
+    from core.files import refuse_existing
+    from experiments.reports.pages import PAGE, TABLE
+    from experiments.reports.tables import plain_table
     from experiments.studies import evolution, thesis
-    from experiments.tables import plain_table
     from experiments.workers import open_workers
-    from simulator.errors import UserError, suggest
-    from simulator.files import refuse_existing
 
     study = study.lower()
     if study not in ("thesis", "evolution"):

@@ -23,11 +23,11 @@ def select(
     force: Force = False,
 ) -> None:
     """Choose an ensemble's members, rule and weights on validation maps."""
+    from core.errors import UserError
+    from core.files import refuse_existing
     from ensemble.catalogue import load_driver
     from ensemble.saving import save_ensemble
     from experiments import selection
-    from simulator.errors import UserError
-    from simulator.files import refuse_existing
 
     if out.suffix.lower() != ".toml":
         raise UserError(f"{out}: the output's name must end in .toml.")

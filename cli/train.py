@@ -11,7 +11,7 @@ from cli.options import Faults, RobotName, Scale
 from cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from agents.run import Run, Snapshot
+    from agents.training.run import Run, Snapshot
 
 
 def train(
@@ -37,10 +37,10 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Carry on with the run in --out.")] = False,
 ) -> None:
     """Train an agent. Ctrl+C stops and saves it."""
-    from agents.resuming import maps_changed, resumed_plan
-    from agents.run import Run
-    from agents.settings import make_plan, plan_from
-    from simulator.errors import UserError
+    from agents.training.plan import make_plan, plan_from
+    from agents.training.resuming import maps_changed, resumed_plan
+    from agents.training.run import Run
+    from core.errors import UserError
 
     if seconds is not None and steps is not None:
         raise UserError("give --seconds or --steps, not both.")
@@ -74,7 +74,7 @@ def train(
 
 
 def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapshot":
-    from agents.tensorboard import tensorboard_log
+    from agents.training.tensorboard import tensorboard_log
 
     logs = [tensorboard_log(run.folder / "tensorboard")] if tensorboard else []
     told: list[str] = []

@@ -20,7 +20,7 @@ def tune(
 ) -> None:
     """Search for good settings, and write them where `train --config` can read them."""
     from agents.classical import CLASSICAL
-    from agents.settings import make_plan
+    from agents.training.plan import make_plan
     from experiments import tuning
     from experiments.workers import open_workers
 

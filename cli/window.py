@@ -19,6 +19,7 @@ def window(
 ) -> None:
     """Train robot navigators in seconds, watch them vote, and race them. With no command, open the window."""
     if context.invoked_subcommand is None:
-        from desktop.launch import Request, launch
+        from desktop.launch import launch
+        from desktop.request import Request
 
         launch(Request(map_name, driver, robot, screenshot, scale, walkers))

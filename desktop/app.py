@@ -1,12 +1,10 @@
-"""The window's frame: its tabs, messages, dialogs and loop."""
+"""The window's frame: its tabs and its loop."""
 
 import gc
 import io
 import sys
 import time
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import pygame
@@ -14,26 +12,26 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from assets import COLOURS
-from desktop.dialogs import Dialog, Help
-from desktop.jobs import Jobs
-from desktop.launch import Request
-from desktop.library import Library
+from core.errors import UserError, blame
+from core.files import read_bytes, write_atomically
+from desktop.dialogs import Help
 from desktop.opening import open_path
-from desktop.preferences import load_preferences, save_preferences
-from desktop.screens.compare import CompareScreen
-from desktop.screens.editor import EditorScreen
-from desktop.screens.race import RaceScreen
-from desktop.screens.replay import ReplayScreen
+from desktop.preferences import save_preferences
+from desktop.request import Request
+from desktop.scene import Scene
+from desktop.screens.compare.screen import CompareScreen
+from desktop.screens.editor.screen import EditorScreen
+from desktop.screens.race.screen import RaceScreen
+from desktop.screens.replay.screen import ReplayScreen
 from desktop.screens.screen import Screen
-from desktop.screens.train import TrainScreen
+from desktop.screens.train.screen import TrainScreen
 from desktop.screens.traps import TrapsScreen
-from desktop.screens.watch import WatchScreen
+from desktop.screens.watch.screen import WatchScreen
+from desktop.shell import Shell
 from desktop.theme import BODY, LARGE, SMALL, SMALLEST_WINDOW, px
 from desktop.widgets.box import Box
 from desktop.widgets.controls import button
 from desktop.widgets.ui import Ui
-from simulator.errors import UserError, blame
-from simulator.files import read_bytes, write_atomically
 
 SIGNATURE = "QuorumNav screenshot"
 FRAME_RATE = 60
@@ -42,55 +40,24 @@ SCREENSHOT_AFTER = 6.0  # simulated seconds
 
 
 class App:
-    """Attributes:
-    messages: (text, colour, when it expires) of each message on show.
-    faults: errors that were not the user's, which are bugs.
-    """
+    """Makes the screens, and joins them to each other."""
 
     def __init__(self, request: Request) -> None:
-        self.request, self.ui, self.jobs = request, Ui(), Jobs()
-        self.messages: list[tuple[str, str, float]] = []
-        self.faults: list[BaseException] = []
-        self.dialog: Dialog | None = None
-        self.closing = False
-        self.preferences, complaint = load_preferences()
-        if complaint:
-            self.warn(complaint)
-        self.library = Library(self.jobs, self.preferences, self.warn)
-        self.watch = WatchScreen(self, request)
-        self.train = TrainScreen(self)
-        self.compare, self.race, self.replay = CompareScreen(self), RaceScreen(self), ReplayScreen(self)
-        self.editor, self.traps = EditorScreen(self), TrapsScreen(self)
-        self.screens: list[Screen] = [
-            self.watch,
-            self.train,
-            self.compare,
-            self.race,
-            self.replay,
-            self.editor,
-            self.traps,
-        ]
-        self.screen: Screen = self.watch
+        self.request, self.ui, self.closing = request, Ui(), False
+        self.shell = shell = Shell()
+        self.scene = scene = Scene(shell, request)
+        self.replay, self.train = ReplayScreen(shell), TrainScreen(shell, scene)
+        self.watch = WatchScreen(shell, scene, self.replay.show, self.train.start_here, hint=not request.screenshot)
+        self.compare = CompareScreen(shell, scene, self.replay.show)
+        self.race = RaceScreen(shell, scene, self.replay.show)
+        self.editor, self.traps = EditorScreen(shell, scene), TrapsScreen(shell)
+        self.screens = [self.watch, self.train, self.compare, self.race, self.replay, self.editor, self.traps]
+        scene.come_forward = self.watch.come_forward
+        self.watch.come_forward()
 
-    def tell(self, text: str, colour: str = COLOURS.text) -> None:
-        text = text[0].upper() + text[1:] if text.split()[0].isalpha() else text
-        others = [message for message in self.messages if message[0] != text]
-        self.messages = [*others[-2:], (text, colour, time.monotonic() + 3 + len(text) / 18)]
-
-    def warn(self, text: str) -> None:
-        self.tell(text, COLOURS.bad)
-
-    @contextmanager
-    def surviving(self) -> Iterator[None]:
-        """Turn any error into a message, so that the window and its runs go on."""
-        try:
-            yield
-        except UserError as error:
-            self.warn(str(error))
-        except Exception as error:
-            traceback.print_exc()
-            self.faults = [*self.faults[-20:], error]
-            self.warn(f"Something went wrong: {type(error).__name__}: {error}")
+    @property
+    def screen(self) -> Screen:
+        return next(screen for screen in self.screens if screen.title == self.shell.tab)
 
     def frame(self, surface: pygame.Surface, events: Sequence[pygame.Event], seconds: float) -> None:
         """Take the events, move on by `seconds`, and draw."""
@@ -100,24 +67,24 @@ class App:
         for event in events:
             self.closing |= event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
             if event.type == pygame.DROPFILE:
-                with self.surviving():
-                    open_path(self, Path(event.file))
-        with self.surviving():
-            self.jobs.finish_one()
-        body, dialog = window.inset(10, 8), self.dialog
+                with self.shell.surviving():
+                    open_path(self.shell, self.scene, Path(event.file))
+        with self.shell.surviving():
+            self.shell.jobs.finish_one()
+        body, dialog = window.inset(10, 8), self.shell.dialog
         ui.listening, ui.memory["in_dialog"] = not (dialog or ui.popup), False
         wants_help = self._draw_header(body.cut_top(32, 8))
-        with self.surviving():
+        with self.shell.surviving():
             self.screen.draw(ui, body, seconds)
         if wants_help:
-            self.dialog = Help(self.screen.title, self.screen.purpose, ui.shortcuts)
+            self.shell.dialog = Help(self.screen.title, self.screen.purpose, ui.shortcuts)
         if dialog:
             ui.listening = ui.memory["in_dialog"] = True
             ui.popup = None
-            with self.surviving():
+            with self.shell.surviving():
                 dialog.draw(ui, window)
-            if dialog.done and self.dialog is dialog:
-                self.dialog = None
+            if dialog.done and self.shell.dialog is dialog:
+                self.shell.dialog = None
         ui.finish()
         self._draw_messages(window)
 
@@ -133,18 +100,18 @@ class App:
                 screen.purpose.split(". ")[0] + ".",
                 lit=screen is self.screen,
             ):
-                self.screen = screen
+                screen.come_forward()
         wants_help = button(ui, row.cut_right(80, 12), "Help", "F1", "What this screen does, and its keys.")
-        busy = [job.label for job in self.jobs.running if job.label and not job.cancelled]
-        if training := sum(run.snapshot.busy for run in self.library.runs.values()):
+        busy = [job.label for job in self.shell.jobs.running if job.label and not job.cancelled]
+        if training := sum(run.snapshot.busy for run in self.shell.library.runs.values()):
             busy.append(f"Training {training} run{'s' * (training > 1)}")
         ui.text(row, " · ".join(f"{label}…" for label in busy), COLOURS.accent, SMALL + 1, align="right")
         return wants_help
 
     def _draw_messages(self, window: Box) -> None:
-        self.messages = [message for message in self.messages if message[2] > time.monotonic()]
+        self.shell.messages = [message for message in self.shell.messages if message[2] > time.monotonic()]
         bottom = window.bottom - px(90)
-        for text, colour, _ in reversed(self.messages):
+        for text, colour, _ in reversed(self.shell.messages):
             bottom = self.ui.bubble(text, colour, BODY, 620, midbottom=(window.centerx, bottom)).top - px(6)
 
     def run(self, window: pygame.Window) -> None:
@@ -152,13 +119,15 @@ class App:
         if self.request.screenshot:
             self._save_screenshot(window.get_surface(), self.request.screenshot)
             return
-        if self.preferences.greeted:
-            limits = zip(self.preferences.size, pygame.display.get_desktop_sizes()[0], SMALLEST_WINDOW, strict=True)
+        if self.shell.preferences.greeted:
+            limits = zip(
+                self.shell.preferences.size, pygame.display.get_desktop_sizes()[0], SMALLEST_WINDOW, strict=True
+            )
             window.size = [max(min(side, room), least) for side, room, least in limits]
         try:
             self._show_frames(window)
         finally:
-            self.preferences.size = window.size
+            self.shell.preferences.size = window.size
             window.hide()
             self.close()
 
@@ -167,7 +136,7 @@ class App:
         while not self.closing:
             events = pygame.event.get()
             if not (events or self.screen.moving or self.ui.inputs.waiting or time.monotonic() < awake_until):
-                events = self._doze(0.05 if self.jobs.running else 0.4)
+                events = self._doze(0.05 if self.shell.jobs.running else 0.4)
                 clock.tick()
             if events:
                 awake_until = time.monotonic() + 0.1
@@ -201,14 +170,15 @@ class App:
 
     def close(self) -> None:
         """Stop every run and wait for it to save."""
-        self.library.stop_all()
-        jobs = list(self.jobs.running)
+        self.shell.library.stop_all()
+        jobs = list(self.shell.jobs.running)
         for job in jobs:
             job.cancelled = True
+        self.scene.remember()
         for screen in self.screens:
-            with self.surviving():
+            with self.shell.surviving():
                 screen.close()
         for job in jobs:
             job.future.exception()
-        self.preferences.greeted = True
-        save_preferences(self.preferences)
+        self.shell.preferences.greeted = True
+        save_preferences(self.shell.preferences)

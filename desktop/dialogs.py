@@ -7,11 +7,11 @@ from pathlib import Path
 import pygame
 
 from assets import COLOURS
+from core.errors import UserError, blame
 from desktop.theme import BODY, LARGE
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, button, scroll, text_field
 from desktop.widgets.ui import Ui
-from simulator.errors import UserError, blame
 
 
 class Dialog(ABC):

@@ -4,31 +4,20 @@ import gc
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pygame
 
 from assets import ASSETS, COLOURS
 from desktop import theme
+from desktop.request import Request
 from desktop.widgets.controls import progress_bar
 from desktop.widgets.ui import Ui
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # slow to load, so `load` imports it behind the first frames
     from desktop.app import App
 
 FIRST_SIZE = (1280, 800)
-
-
-class Request(NamedTuple):
-    """What the command line asked for."""
-
-    map: str | None = None
-    driver: str | None = None
-    robot: str | None = None
-    screenshot: Path | None = None
-    scale: float | None = None
-    walkers: int = 0
 
 
 def open_window() -> pygame.Window:
@@ -93,7 +82,7 @@ def launch(request: Request) -> None:
         if pygame.display.get_driver() in ("offscreen", "dummy") and not (
             request.screenshot or os.environ.get("SDL_VIDEODRIVER")
         ):
-            from simulator.errors import UserError
+            from core.errors import UserError
 
             raise UserError("there is no display to open the window on. The commands need none: see --help.")
         if app := load(window, request):

@@ -4,33 +4,35 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from agents import storage
 from agents.agent import AgentDriver, runs_folder
-from agents.run import Run, Snapshot
-from agents.settings import Plan
+from agents.training import storage
+from agents.training.plan import Plan
+from agents.training.run import Run, Snapshot
+from core.errors import UserError, blame
+from core.files import check_name, claim, user_folder
+from core.names import BUNDLED, distinct_labels
 from desktop.jobs import Jobs
 from desktop.preferences import Preferences
 from ensemble.catalogue import bundled_names, driver_names, load_driver, saved_ensembles
 from maps import BUNDLED_MAPS
-from simulator.driver import Driver, everyone
-from simulator.errors import UserError, blame
-from simulator.files import check_name, claim, user_folder
-from simulator.formats import built_in_first, load_map
-from simulator.generator import FAMILIES
-from simulator.names import BUNDLED, distinct_labels
-from simulator.robot import BUNDLED_ROBOTS
-from simulator.venues import Venue, load_venues
-from simulator.world import World
+from robot.driver import Driver, everyone
+from robot.model import BUNDLED_ROBOTS
+from simulator.worlds.formats import built_in_first, load_map
+from simulator.worlds.generators.families import FAMILIES
+from simulator.worlds.map_sets import MapSet, load_map_sets
+from simulator.worlds.world import World
 
 
 class Library:
     """Attributes:
     runs: by name, newest first. Each has a folder of that name, so closing the window loses none.
+    choices: each gives a list of drivers' names that a screen holds, which must follow a renaming.
     """
 
     def __init__(self, jobs: Jobs, preferences: Preferences, tell: Callable[[str], None]) -> None:
         self._jobs, self._preferences, self._tell = jobs, preferences, tell
         self.runs: dict[str, Run] = {}
+        self.choices: list[Callable[[], list[str]]] = []
         self._working: set[Run] = set()
         for plan in sorted(runs_folder().glob(f"*/{storage.PLAN}"), key=lambda path: -path.stat().st_mtime):
             try:
@@ -55,10 +57,10 @@ class Library:
     def world(self, source: str | World) -> World:
         return source if isinstance(source, World) else load_map(built_in_first(source), self.scale_of(source))
 
-    def venue(self, label: str, radius: float) -> Venue:
+    def map_set(self, label: str, radius: float) -> MapSet:
         """What a name from `maps`, or a suite's, stands for."""
         source = self.maps().get(label, label)
-        return load_venues([built_in_first(source)], radius, self.scale_of(source))[0]
+        return load_map_sets([built_in_first(source)], radius, self.scale_of(source))[0]
 
     def map_label(self, source: str) -> str:
         """A file is shown with its folder, since many are called map.yaml."""
@@ -142,6 +144,8 @@ class Library:
             run.folder = run.folder.rename(target)
         run.replan(run.plan)
         self.runs = {new if name == old else name: other for name, other in self.runs.items()}
+        for names in (get() for get in self.choices):
+            names[:] = [new if name == old else name for name in names]
 
     def delete(self, name: str) -> None:
         run = self.runs[name]

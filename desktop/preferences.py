@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from simulator.errors import UserError, blame
-from simulator.files import unused_path, user_folder, write_atomically
-from simulator.names import printable
-from simulator.settings import check_version, convert, read_toml, to_toml
+from core.errors import UserError, blame
+from core.files import unused_path, user_folder, write_atomically
+from core.names import printable
+from core.settings import check_version, convert, read_toml, to_toml
 
 Pixels = Annotated[int, Meta(ge=1, le=16_384)]
 

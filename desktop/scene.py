@@ -1,15 +1,31 @@
 """What the user has chosen to watch, and the live drive that it makes."""
 
-from dataclasses import dataclass
-from typing import Literal
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
 
+from agents.agent import Agent, AgentDriver, misfit
+from core.errors import NeedsScaleError, UserError
+from core.files import unused_path, user_folder, write_atomically
+from desktop.dialogs import Prompt
+from desktop.jobs import Job
 from desktop.library import Library
+from desktop.request import Request
+from desktop.shell import Shell
+from desktop.widgets.menu import toggled
+from desktop.widgets.numbers import typed_number
+from ensemble.catalogue import driver_names, load_driver
 from ensemble.ensemble import as_ensemble
 from experiments.evaluation import robot_for
-from experiments.live import LiveDrive
-from simulator.course import Rules
-from simulator.layout import Layout
-from simulator.world import Fault, World
+from experiments.interactive.live import LiveDrive
+from robot.driver import everyone
+from robot.model import load_robot
+from simulator.rules import Rules
+from simulator.worlds.formats import locate, native
+from simulator.worlds.layout import Layout
+from simulator.worlds.world import Fault, World
 
 
 @dataclass(frozen=True)
@@ -40,3 +56,163 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
         faults=choices.faults,
     )
     return LiveDrive(layout, robot, ensemble, rules)
+
+
+class Scene:
+    """The one live drive, which several screens read and change.
+
+    Attributes:
+        come_forward: brings the screen that shows the drive to the front.
+    """
+
+    drive: LiveDrive
+
+    def __init__(self, shell: Shell, request: Request) -> None:
+        self.shell = shell
+        self.come_forward: Callable[[], None] = lambda: None
+        saved = shell.preferences
+        given: dict[str, Any] = {
+            name: value for name in ("map", "driver", "robot", "walkers") if (value := getattr(request, name))
+        }
+        if request.map:  # from here on, a name means the same from any folder
+            given["map"] = found if isinstance(found := locate(request.map), str) else str(found.resolve())
+        if request.driver:
+            load_driver(request.driver)
+            if (folder := Path(request.driver).expanduser()).exists() and request.driver.lower() not in driver_names():
+                given["driver"] = str(folder.resolve())
+        if request.scale is not None:
+            saved.scales[given.get("map", "")] = request.scale
+        if request.robot and not request.driver:
+            given["driver"] = "mapper" if self._misfit("quorum", request.robot) else "quorum"
+        remembered = Choices(saved.map, saved.driver, "" if request.driver else saved.robot, saved.guard)
+        self._loading: Job | None = None
+        self._mended: set[Path] = set()  # the files that `mend` has made, and may write again
+        choices = replace(Choices() if request.screenshot else remembered, **given)
+        try:
+            drive = build_drive(choices, shell.library)
+        except NeedsScaleError as error:
+            if request.screenshot:
+                raise
+            self._ask_for_scale(str(choices.map), error)
+            drive = build_drive(choices := replace(Choices(**given), map=Choices.map), shell.library)
+        except UserError as error:  # what was remembered may have gone; what was asked for must be right
+            drive = build_drive(choices := Choices(**given), shell.library)
+            shell.warn(str(error))
+        self._wanted = choices  # what the latest job is loading
+        self._begin(choices, drive)
+
+    def _begin(self, choices: Choices, drive: LiveDrive) -> None:
+        is_new = not hasattr(self, "drive") or self.drive.layout.world is not drive.layout.world
+        self.choices, self.drive = choices, drive
+        crowd = drive.simulation.packed.walkers_missing(drive.simulation.state)
+        for remark in filter(None, [*drive.layout.world.notes * is_new, crowd]):
+            self.shell.tell(remark)
+        if isinstance(choices.map, str) and Path(choices.map).is_file():
+            self.shell.library.remember_map(choices.map)
+
+    def change(self, **changes: Any) -> None:
+        """Build a new drive in the background. The old one goes on if that fails."""
+        shell, loading = self.shell, self._loading in self.shell.jobs.running
+        choices = self._wanted = replace(self._wanted if loading else self.choices, **changes)
+        layout = self.drive.layout if "map" not in changes and choices.map == self.choices.map else None
+
+        def build(_: Job) -> LiveDrive | NeedsScaleError:
+            try:
+                return build_drive(choices, shell.library, layout)
+            except NeedsScaleError as error:
+                return error
+            except UserError:
+                shell.preferences.scales.pop(
+                    str(choices.map) if layout is None else "", None
+                )  # so that it is asked for again
+                raise
+
+        def show(built: LiveDrive | NeedsScaleError) -> None:
+            self._begin(choices, built) if isinstance(built, LiveDrive) else self._ask_for_scale(
+                str(choices.map), built
+            )
+
+        self._loading = shell.jobs.start("Opening", build, show, replaces=self._loading)
+        self.come_forward()
+
+    def mend(self, cure: Callable[[World], World], done: str) -> None:
+        """Change the map, as a copy among the user's own, so that the original stays and the change lasts."""
+        if self._loading in self.shell.jobs.running:
+            return
+        world, path = self.drive.layout.world, Path(str(self.choices.map))
+        if path not in self._mended:
+            stem = re.sub(r"[^\w -]", "-", world.name)[:50].removesuffix("-edited")
+            path = unused_path(user_folder() / "maps", f"{stem}-edited", ".toml")
+
+        def save(_: Job) -> None:
+            mended = replace(cure(world), name=path.stem)
+            Layout(mended, self.drive.robot.radius).routes(True)  # a map that cannot be driven is not kept
+            write_atomically(path, native.to_text(mended))
+
+        def show(_: None) -> None:
+            self._mended.add(path)
+            self.shell.tell(f"{done} The changed map is saved as {path}")
+            self.change(map=str(path))
+
+        self._loading = self.shell.jobs.start("Changing the map", save, show)
+
+    def rename_member(self, old: str, new: str, agent: Agent) -> None:
+        """Follow a run that has been renamed."""
+        ensemble = self.drive.ensemble
+        for member in everyone(ensemble):
+            if member.name == old and isinstance(member, AgentDriver) and member.agent.identity == agent.identity:
+                member.name = new
+                member.adopt(agent)
+        typed = re.sub(rf"(^|[:,]){re.escape(old)}(?=,|$)", lambda match: match[1] + new, self.choices.driver)
+        self.choices = replace(self.choices, driver=typed)
+
+    def _misfit(self, driver: str, robot: str) -> str | None:
+        made_for = (member.robot for member in everyone(self.shell.library.driver(driver)))
+        return next(filter(None, (misfit(trained, load_robot(robot)) for trained in made_for if trained)), None)
+
+    def set_robot(self, robot: str) -> None:
+        """If the driver cannot drive it, a classical one takes over."""
+        driver = self.choices.driver
+        if reason := self._misfit(driver, robot):
+            fallback = "frontier" if self.drive.simulation.explores else "mapper"
+            self.shell.tell(
+                f"'{driver}' cannot drive this robot: {reason}. So {fallback} drives it. Train here makes an agent "
+                "for it."
+            )
+            driver = fallback
+        self.change(robot=robot, driver=driver)
+
+    def set_driver(self, name: str) -> None:
+        """Hand over in mid-episode, unless the new driver needs another robot or task."""
+        ensemble, drive = as_ensemble(self.shell.library.driver(name)), self.drive
+        if ensemble.robot and misfit(ensemble.robot, drive.robot):
+            self.change(driver=name, robot="")
+        elif ensemble.explores != drive.simulation.explores or self._loading in self.shell.jobs.running:
+            self.change(driver=name)
+        else:
+            drive.set_ensemble(ensemble)
+            self.choices, drive.manual = replace(self.choices, driver=name), False
+            self.come_forward()
+
+    def toggle_member(self, name: str) -> None:
+        members = {member.name: member for member in self.drive.ensemble.members}
+        if not (names := toggled(list(members), name)):
+            raise UserError("an ensemble needs at least one member.")
+        self.drive.set_members([members.get(other) or self.shell.library.driver(other) for other in names])
+        self.choices = replace(self.choices, driver=self.drive.ensemble.name)
+        self.come_forward()
+
+    def remember(self) -> None:
+        saved, choices = self.shell.preferences, self.choices
+        saved.map = choices.map if isinstance(choices.map, str) else saved.map
+        saved.driver, saved.robot, saved.guard = choices.driver, choices.robot, choices.guard
+
+    def _ask_for_scale(self, source: str, error: NeedsScaleError) -> None:
+        def open_at(text: str) -> None:
+            if not (metres := typed_number("Width", text.lower().removesuffix("m"))):
+                raise UserError("Width must be above 0.")
+            self.shell.preferences.scales[source] = metres / error.width
+            self.change(map=source)
+
+        words = f"{Path(source).name} has no scale of its own. How wide is the whole picture, in metres?"
+        self.shell.dialog = Prompt("How large is it?", words, "Width", "20", "Open", open_at)

@@ -7,12 +7,12 @@ from pathlib import Path
 from agents.agent import CARD, AgentDriver, agents_in, bundled_agents, load_agent, runs_folder
 from agents.classical import CLASSICAL
 from assets import ASSETS
+from core.errors import UserError, suggest
+from core.files import user_folder
+from core.names import BUNDLED, printable, refuse_ambiguous, split_bundled
 from ensemble.ensemble import Ensemble
 from ensemble.saving import fit_of, read_ensemble, read_file
-from simulator.driver import Driver
-from simulator.errors import UserError, suggest
-from simulator.files import user_folder
-from simulator.names import BUNDLED, printable, refuse_ambiguous, split_bundled
+from robot.driver import Driver
 
 BUNDLED_ENSEMBLES = ASSETS / "ensembles"
 MAX_NESTING = 8

@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from core.errors import UserError, suggest
 from ensemble.arbiter.critic import Critic, bundled_parameters
 from ensemble.gate import CONDUCT, Gate, Trust, softmax_members
 from ensemble.rules import GATED, RULES, Poll
-from simulator.driver import Driver
-from simulator.errors import UserError, suggest
-from simulator.perception import Chart, FrontierChart
-from simulator.readings import Readings
-from simulator.robot import Robot
+from robot.driver import Driver
+from robot.model import Robot
+from robot.perception.mapping.guidance import FrontierPlanner, GridPlanner
+from robot.readings import Readings
 
 SabotageKind = Literal["random", "adversarial"]
 
@@ -114,8 +114,8 @@ class Ensemble(Driver):
         return RULES[self.rule](Poll(usable, self.draws(readings), self.merits, weights, prices))
 
     def _prices(self, readings: Readings) -> np.ndarray:
-        chart = FrontierChart if self.explores else Chart
-        self.critic = self.critic or Critic(readings, chart, bundled_parameters())
+        planner = FrontierPlanner if self.explores else GridPlanner
+        self.critic = self.critic or Critic(readings, planner, bundled_parameters())
         return self.critic.appraise(readings)
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from simulator.perception import Bins, Movers
-from simulator.readings import Readings
-from simulator.settings import Settings
+from core.settings import Settings
+from robot.perception.binning import BinnedScan
+from robot.perception.walker_features import WalkerSummary
+from robot.readings import Readings
 
 SITUATION, CONDUCT = 6, 3  # how many features there are of each kind
 MEMORY = 0.9  # how much of a member's record of agreement carries over from one decision to the next
@@ -37,12 +38,16 @@ class Gate:
 
     def weights(self, readings: Readings, ballots: np.ndarray) -> np.ndarray:
         """(members, N). Call once for each decision."""
-        movers, ranges, lidar = readings.perceive(Movers), readings.perceive(Bins).ranges, readings.robot.lidar
+        walkers, ranges, lidar = (
+            readings.perceive(WalkerSummary),
+            readings.perceive(BinnedScan).ranges,
+            readings.robot.lidar,
+        )
         situation = np.column_stack(
             [
                 np.ones(len(ranges)),
-                movers.crowded,
-                movers.risks.max(axis=(1, 2)).clip(0, 1.5),
+                walkers.crowded,
+                walkers.risks.max(axis=(1, 2)).clip(0, 1.5),
                 1 - readings.safe.mean(axis=1),
                 (ranges >= lidar.max_range).mean(axis=1) * 4,  # lost beams
                 readings.status["goal_distance"].clip(max=20) / 20,

@@ -8,14 +8,14 @@ from msgspec import Meta
 
 from agents.agent import CARD, Agent, AgentDriver, agents_in, bundled_agents, load_agent, runs_folder
 from agents.classical import CLASSICAL
+from core.errors import UserError, blame
+from core.file_kinds import expecting
+from core.files import write_atomically
+from core.names import distinct_labels, relative_to
+from core.settings import Settings, read_settings, to_toml
 from ensemble.ensemble import Ensemble, Fit
 from ensemble.gate import CONDUCT, SITUATION, Trust
-from simulator.driver import Driver
-from simulator.errors import UserError, blame
-from simulator.files import write_atomically
-from simulator.foreign import expecting
-from simulator.names import distinct_labels, relative_to
-from simulator.settings import Settings, read_settings, to_toml
+from robot.driver import Driver
 
 VERSION = 2
 Conduct = Annotated[tuple[float, ...], Meta(min_length=CONDUCT, max_length=CONDUCT)]

@@ -5,9 +5,9 @@ import numpy as np
 from ensemble.catalogue import load_driver
 from ensemble.ensemble import Ensemble
 from experiments.evaluation import Result, evaluate
-from simulator.driver import Driver
-from simulator.readings import Readings
-from simulator.robot import Robot
+from robot.driver import Driver
+from robot.model import Robot
+from robot.readings import Readings
 
 
 class Homing(Driver):

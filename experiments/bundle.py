@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from agents.run import Run
-from agents.settings import make_plan
+from agents.training.plan import make_plan
+from agents.training.run import Run
 from assets import ASSETS
+from core.errors import suggest
+from core.settings import read_toml
 from experiments.workers import open_workers
-from simulator.errors import suggest
-from simulator.settings import read_toml
 
 FOLDER = ASSETS / "agents"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from experiments import statistics
 from experiments.evaluation import Result, Trial, run_trials
-from simulator.driver import Driver, MapHolder
+from robot.driver import Driver
 
 
 class Metric(NamedTuple):
@@ -98,7 +98,7 @@ class Comparison:
     @property
     def conditions(self) -> str:
         """How the episodes were run, in a sentence."""
-        trial, rules = self.results[0].trial, self.results[0].trial.course.rules
+        trial, rules = self.results[0].trial, self.results[0].trial.packed.rules
         parts = [trial.robot.name, f"seed {trial.seed}", f"guard {'on' if rules.guard else 'off'}"]
         if rules.walkers:
             parts.append("fewer walkers than were asked for" if self._crowds_short() else f"{rules.walkers} walkers")
@@ -106,13 +106,13 @@ class Comparison:
 
     def _crowds_short(self) -> list[str]:
         whole = {result.trial: result.episodes.first for result in self.results if not result.scope}
-        lines = {trial.venue.name: trial.course.walkers_missing(first) for trial, first in whole.items()}
+        lines = {trial.map_set.name: trial.packed.walkers_missing(first) for trial, first in whole.items()}
         return [f"{name}: {line}" for name, line in lines.items() if line]
 
     def remarks(self) -> list[str]:
         """What is worth knowing about the maps, and about the crowds that did not fit in them."""
         trials = dict.fromkeys(result.trial for result in self.results)
-        return [*self._crowds_short(), *(remark for trial in trials for remark in trial.venue.remarks())]
+        return [*self._crowds_short(), *(remark for trial in trials for remark in trial.map_set.remarks())]
 
     @property
     def headline(self) -> str:
@@ -137,26 +137,29 @@ class Comparison:
 
     def ensemble_facts(self, results: Sequence[Result]) -> dict[str, Any]:
         """For some results of one ensemble: its margin over its best member, and how its disputes went."""
-        quarrels, name = [result.quarrels for result in results if result.quarrels], results[0].driver
+        disagreements, name = [result.disagreements for result in results if result.disagreements], results[0].driver
         trials = {result.trial for result in results}
         known = [result for result in self.results + self.members if result.trial in trials]
-        pairs = {member: _paired(known, name, member, self.headline) for member in quarrels[0].members}
+        pairs = {member: _paired(known, name, member, self.headline) for member in disagreements[0].members}
         best = max(pairs, key=lambda member: float(pairs[member][1].mean()))
-        disputed, prevailed = sum(q.disputed for q in quarrels), np.sum([q.prevailed for q in quarrels], axis=0)
+        disputed, prevailed = (
+            sum(q.disputed for q in disagreements),
+            np.sum([q.prevailed for q in disagreements], axis=0),
+        )
         return {
             "best_member": best,
             "margin": float((pairs[best][0] - pairs[best][1]).mean()),
-            "disagreement": disputed / max(sum(q.decisions for q in quarrels), 1),
+            "disagreement": disputed / max(sum(q.decisions for q in disagreements), 1),
             "prevailed": {
                 member: int(count) / max(disputed, 1)
-                for member, count in zip(quarrels[0].members, prevailed, strict=True)
+                for member, count in zip(disagreements[0].members, prevailed, strict=True)
             },
         }
 
     def sentences(self) -> list[str]:
         """The verdicts, a line on each ensemble and on each driver that is given the map, and the remarks."""
         lines = [str(verdict) for verdict in sorted(self.verdicts(), key=lambda verdict: not verdict.real)]
-        for name in dict.fromkeys(result.driver for result in self.results if result.quarrels):
+        for name in dict.fromkeys(result.driver for result in self.results if result.disagreements):
             facts = self.ensemble_facts(
                 [result for result in self.results if result.driver == name and not result.scope]
             )
@@ -175,7 +178,7 @@ class Comparison:
         return [
             result.summary()
             | {"intervals": {metric: interval(result, metric) for metric in result.metrics}}
-            | (self.ensemble_facts([result]) if result.quarrels else {})
+            | (self.ensemble_facts([result]) if result.disagreements else {})
             for result in self.results
         ]
 
@@ -210,8 +213,8 @@ def compare(
     rows = [(everyone[i // len(trials)], result) for i, result in enumerate(results)]
     labels = {driver.signature: result.driver for driver, result in reversed(rows)}
     for driver, result in rows[: len(drivers) * len(trials)]:
-        if isinstance(driver, MapHolder):
+        if driver.privileged:
             result.notes["ceiling"] = True
-        if result.quarrels:  # a member is paired with the results of its own weights, whatever else has its name
-            result.quarrels.members = [labels[member.signature] for member in driver.members]
+        if result.disagreements:  # a member is paired with the results of its own weights, whatever else has its name
+            result.disagreements.members = [labels[member.signature] for member in driver.members]
     return Comparison(results[: len(drivers) * len(trials)], results[len(drivers) * len(trials) :])

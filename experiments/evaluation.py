@@ -9,39 +9,40 @@ from typing import Any
 
 import numpy as np
 
+from core.errors import UserError
+from core.names import distinct_labels
+from core.settings import convert
+from core.task import Outcome
 from ensemble.ensemble import Ensemble
-from simulator.course import Course, Rules
-from simulator.driver import Driver, choose
+from robot.driver import Driver, choose
+from robot.model import Robot, load_robot
 from simulator.episodes import BATCH, Episodes, drive
-from simulator.errors import UserError
-from simulator.formats import MapSource
-from simulator.kernels.rewards import COLLISION, GOAL, OUTCOME_NAMES, TIMEOUT
-from simulator.names import distinct_labels
-from simulator.robot import Robot, load_robot
-from simulator.settings import convert
+from simulator.packing import PackedWorlds
+from simulator.rules import Rules
 from simulator.simulation import Simulation, goal_of
-from simulator.venues import Venue, load_venues
+from simulator.worlds.formats import MapSource
+from simulator.worlds.map_sets import MapSet, load_map_sets
 
 MAX_EPISODES = 1_000_000
 
 
 class Trial:
-    """Numbered episodes at one venue, the same for every driver. `rules` are those of `simulator.course.Rules`."""
+    """Numbered episodes at one map_set, the same for every driver. `rules` are those of `simulator.packed.Rules`."""
 
-    def __init__(self, venue: Venue, robot: Robot, episodes: int | np.ndarray, seed: int = 0, **rules: Any) -> None:
+    def __init__(self, map_set: MapSet, robot: Robot, episodes: int | np.ndarray, seed: int = 0, **rules: Any) -> None:
         if isinstance(episodes, int) and not 1 <= episodes <= MAX_EPISODES:
             raise UserError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
-        self.venue, self.robot, self.seed = venue, robot, seed
+        self.map_set, self.robot, self.seed = map_set, robot, seed
         self.numbers = np.arange(episodes) if isinstance(episodes, int) else episodes
-        self.course = Course(venue.layouts, convert({"reward": "thesis"} | rules, Rules))
-        self.explores = self.course.rules.task == "explore"
+        self.packed = PackedWorlds(map_set.layouts, convert({"reward": "thesis"} | rules, Rules))
+        self.explores = self.packed.rules.task == "explore"
         self._shortest: dict[int, float] = {}
 
     def shortest(self, starts: np.ndarray) -> np.ndarray:
         """(E,) metres from each start to its goal, worked out once for all drivers."""
         for start in starts[np.argsort(starts["region"])]:  # in this order each goal's field is made once
             if start["episode"] not in self._shortest:
-                layout = self.venue.layouts[start["world"]]
+                layout = self.map_set.layouts[start["world"]]
                 goal = goal_of(start)
                 length = layout.shortest(start["x"], start["y"], goal)
                 straight = (
@@ -54,23 +55,25 @@ class Trial:
         self, driver: Driver, keep_paths: bool = False, batch: int = BATCH, tick: Callable[[float], None] | None = None
     ) -> "Result":
         """`tick` gets the share of episodes finished, at every step. It may raise to cancel."""
-        quarrels = Quarrels([member.name for member in driver.members]) if isinstance(driver, Ensemble) else None
+        disagreements = (
+            Disagreements([member.name for member in driver.members]) if isinstance(driver, Ensemble) else None
+        )
 
         def watch(simulation: Simulation, actions: np.ndarray) -> None:
             if tick:
                 earlier = np.searchsorted(self.numbers, simulation.state["episode"][0])
                 tick(float(earlier + np.count_nonzero(simulation.outcomes)) / len(self.numbers))
-            if quarrels and isinstance(driver, Ensemble):
-                quarrels.count(driver.ballots, actions, simulation)
+            if disagreements and isinstance(driver, Ensemble):
+                disagreements.count(driver.ballots, actions, simulation)
 
-        episodes = drive(driver, self.course, self.robot, self.numbers, self.seed, keep_paths, batch, watch)
+        episodes = drive(driver, self.packed, self.robot, self.numbers, self.seed, keep_paths, batch, watch)
         last = episodes.last  # with new goals on arrival, time runs out for the robot that does well too
-        last["outcome"][(last["outcome"] == TIMEOUT) & (last["goals"] > 0)] = GOAL
-        return Result(driver.name, self, episodes, quarrels)
+        last["outcome"][(last["outcome"] == Outcome.TIMEOUT) & (last["goals"] > 0)] = Outcome.GOAL
+        return Result(driver.name, self, episodes, disagreements)
 
 
 @dataclass
-class Quarrels:
+class Disagreements:
     """How often an ensemble's members disagreed, and how often each then had its way."""
 
     members: list[str]
@@ -93,14 +96,14 @@ class Result:
     driver: str
     trial: Trial
     episodes: Episodes
-    quarrels: Quarrels | None = None
+    disagreements: Disagreements | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # more for `summary` to report
     scope: str = ""  # whose races it is limited to, if it has only some of the trial's episodes
     is_person: bool = False
 
     @property
     def map(self) -> str:
-        return self.trial.venue.name + (f" ({self.scope})" if self.scope else "")
+        return self.trial.map_set.name + (f" ({self.scope})" if self.scope else "")
 
     @property
     def label(self) -> str:
@@ -122,11 +125,11 @@ class Result:
     def metrics(self) -> dict[str, np.ndarray]:
         """(E,) values of each metric. With new goals on arrival, SPL is that of the first."""
         last = self.episodes.last
-        success = (last["outcome"] == GOAL).astype(float)
+        success = (last["outcome"] == Outcome.GOAL).astype(float)
         measured = {
             "success": success,
-            "collision": (last["outcome"] == COLLISION).astype(float),
-            "timeout": (last["outcome"] == TIMEOUT).astype(float),
+            "collision": (last["outcome"] == Outcome.COLLISION).astype(float),
+            "timeout": (last["outcome"] == Outcome.TIMEOUT).astype(float),
             "spl": np.zeros(len(last)),
             "seconds": last["seconds"],
             "score": last["score"],
@@ -137,7 +140,7 @@ class Result:
         efficiency = np.divide(
             shortest, np.maximum(last["driven_to_goal"], shortest), out=np.ones(len(last)), where=shortest > 0
         )
-        goals = {"goals": last["goals"].astype(float)} if self.trial.course.rules.new_goal else {}
+        goals = {"goals": last["goals"].astype(float)} if self.trial.packed.rules.new_goal else {}
         return measured | {"spl": success * efficiency} | goals
 
     def summary(self) -> dict[str, Any]:
@@ -145,16 +148,16 @@ class Result:
             "driver": self.driver,
             "map": self.map,
             "episodes": len(self.episodes.last),
-            "guard": self.trial.course.rules.guard,
+            "guard": self.trial.packed.rules.guard,
             "walkers": float(self.episodes.first["walkers"].mean()),
-            "cut_off_m2": round(self.trial.venue.cut_off, 1),
+            "cut_off_m2": round(self.trial.map_set.cut_off, 1),
         }
         return head | {name: float(values.mean()) for name, values in self.metrics.items()} | self.notes
 
     @property
     def failures(self) -> np.ndarray:
         """The places in `episodes` of those that did not end at the goal."""
-        return np.flatnonzero(self.episodes.last["outcome"] != GOAL)
+        return np.flatnonzero(self.episodes.last["outcome"] != Outcome.GOAL)
 
     def trace_lines(self) -> Iterator[str]:
         """A line of JSON for each episode. The trial must have been run with `keep_paths`."""
@@ -163,7 +166,7 @@ class Result:
                 "driver": self.driver,
                 "map": self.map,
                 "episode": int(last["episode"]),
-                "outcome": OUTCOME_NAMES[last["outcome"]],
+                "outcome": Outcome(last["outcome"]).name.lower(),
             }
             yield (
                 json.dumps(line | {"goal": None if self.trial.explores else goal_of(last)[:3], "path": path.tolist()})
@@ -205,7 +208,7 @@ def evaluate(
     drivers: Sequence[Driver], maps: Sequence[MapSource], episodes: int = 100, seed: int = 0,
     robot: str | Robot | None = None, keep_paths: bool = False, **rules: Any,
 ) -> list[Result]:  # fmt: skip
-    """Every driver on every map, driver by driver. `rules` are those of `simulator.course.Rules`."""
+    """Every driver on every map, driver by driver. `rules` are those of `simulator.packed.Rules`."""
     chosen = robot_for(drivers, robot, rules.get("task", "goal"))
-    trials = [Trial(venue, chosen, episodes, seed, **rules) for venue in load_venues(maps, chosen.radius)]
+    trials = [Trial(map_set, chosen, episodes, seed, **rules) for map_set in load_map_sets(maps, chosen.radius)]
     return run_trials(drivers, trials, keep_paths)

@@ -6,15 +6,15 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from core.errors import UserError
+from core.task import Outcome
 from ensemble.ensemble import Ensemble, Fit, Sabotage, SabotageKind
 from ensemble.gate import CONDUCT, SITUATION, Gate, Trust, softmax_members
 from ensemble.rules import RULES
 from experiments.evaluation import Trial, robot_for
-from simulator.driver import Driver
+from robot.driver import Driver
 from simulator.episodes import BATCH, Episodes, drive
-from simulator.errors import UserError
-from simulator.kernels.rewards import COLLISION
-from simulator.venues import Venue, interleaved, load_venues
+from simulator.worlds.map_sets import MapSet, interleaved, load_map_sets
 
 NOISE, RATE = 0.6, 0.12  # of the evolution strategy that fits the gate
 LEAD = 4  # times another member's weight, for the one that leads
@@ -32,16 +32,16 @@ def validation_trial(
 ) -> Trial:
     """Episodes over all of `maps` together, or else over the validation part of the task's suite."""
     robot = robot_for(candidates, task=task)
-    venues = load_venues(maps or ["floors:validation" if task == "explore" else "hard:validation"], robot.radius)
-    return Trial(Venue("validation", interleaved(venues)), robot, episodes, seed, task=task)
+    map_sets = load_map_sets(maps or ["floors:validation" if task == "explore" else "hard:validation"], robot.radius)
+    return Trial(MapSet("validation", interleaved(map_sets)), robot, episodes, seed, task=task)
 
 
 def merits_of(episodes: Episodes, trial: Trial) -> np.ndarray:
     """(E,) success, less a little for slowness; when exploring, the coverage of a robot that did not crash."""
     last = episodes.last
     if trial.explores:
-        return np.asarray(last["coverage"] * (last["outcome"] != COLLISION))
-    return np.asarray((last["goals"] > 0) * (1 - 0.1 * last["steps"] / trial.course.rules.max_steps))
+        return np.asarray(last["coverage"] * (last["outcome"] != Outcome.COLLISION))
+    return np.asarray((last["goals"] > 0) * (1 - 0.1 * last["steps"] / trial.packed.rules.max_steps))
 
 
 class _Population(Ensemble):
@@ -73,7 +73,7 @@ def _evolve_gate(
             saboteur = int(rng.choice(len(members), p=softmax_members(weights)))
             population.sabotage = Sabotage(saboteur, "adversarial" if rng.random() < 0.5 else "random")
         numbers = np.tile(len(trial.numbers) + generation * half + np.arange(half), 2)
-        merits = merits_of(drive(population, trial.course, trial.robot, numbers, trial.seed), trial)
+        merits = merits_of(drive(population, trial.packed, trial.robot, numbers, trial.seed), trial)
         parameters += (
             RATE * (1 - generation / generations) * (merits[:half] - merits[half:]) @ directions / np.sqrt(half)
         )
@@ -90,7 +90,7 @@ def _under_sabotage(ensemble: Ensemble, member: int, trial: Trial, tick: Callabl
     merits, numbers = [], trial.numbers[: len(trial.numbers) // 5 + 1]
     for kind in get_args(SabotageKind):
         ensemble.sabotage = Sabotage(member, kind)
-        episodes = drive(ensemble, trial.course, trial.robot, numbers, trial.seed, watch=lambda *_: tick())
+        episodes = drive(ensemble, trial.packed, trial.robot, numbers, trial.seed, watch=lambda *_: tick())
         merits.append(merits_of(episodes, trial).mean())
     ensemble.sabotage = None
     return float(np.mean(merits))

@@ -20,7 +20,7 @@ def wilson_interval(successes: float, trials: int) -> tuple[float, float]:
 
 
 def mean_interval(values: np.ndarray) -> tuple[float, float] | None:
-    """Student's 95% interval of a mean; None for a single value."""
+    """CriticLearner's 95% interval of a mean; None for a single value."""
     if len(values) < 2:
         return None
     half = special.stdtrit(len(values) - 1, 1 - LEVEL / 2) * values.std(ddof=1) / np.sqrt(len(values))

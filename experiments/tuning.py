@@ -11,17 +11,17 @@ import msgspec
 import numpy as np
 
 from agents.classical import CLASSICAL
-from agents.provenance import fingerprint
-from agents.run import Run, Snapshot
-from agents.settings import Plan
-from agents.storage import plan_table
+from agents.training.plan import Plan
+from agents.training.provenance import fingerprint
+from agents.training.run import Run, Snapshot
+from agents.training.storage import plan_table
+from core.errors import UserError, import_extra
+from core.files import claim, holds_anything, write_atomically
+from core.settings import convert, merge, to_toml
 from experiments.evaluation import evaluate
 from experiments.workers import Workers
-from simulator.errors import UserError, import_extra
-from simulator.files import claim, holds_anything, write_atomically
-from simulator.robot import load_robot
-from simulator.settings import convert, merge, to_toml
-from simulator.venues import load_venues
+from robot.model import load_robot
+from simulator.worlds.map_sets import load_map_sets
 
 BEST, STUDY = "best.toml", "study.db"
 CLASSICAL_EPISODES = 300
@@ -46,7 +46,7 @@ SPACES: dict[str, dict[str, Any]] = {
     "nes": _SEARCH | {"learning_rate": (3e-3, 0.1), "weight_decay": (1e-3, 0.1)},
     "brs": _SEARCH | {"learning_rate": (0.01, 1.0)},
 }
-Outcome = tuple[float, dict[int, float], bool]  # the best merit, each validation's merit, and whether it was pruned
+TrialResult = tuple[float, dict[int, float], bool]  # the best merit, each validation's merit, and whether it was pruned
 
 
 def _optuna() -> Any:
@@ -68,7 +68,7 @@ def _space(name: str) -> dict[str, Any]:
     }
 
 
-def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any]) -> Outcome:
+def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any]) -> TrialResult:
     """Train, and give up if Optuna's median rule says so. The worker needs no access to the study's storage."""
     optuna = _optuna()
     study = optuna.create_study(
@@ -93,7 +93,7 @@ def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any]) -> Out
     return max(merits.values(), default=0.0), merits, end.state != "finished"
 
 
-def _try_classical(name: str, values: dict[str, Any], finished: list[Any]) -> Outcome:
+def _try_classical(name: str, values: dict[str, Any], finished: list[Any]) -> TrialResult:
     """Success counts most, then SPL. Half of the maps are still, and half have walkers."""
     driver = CLASSICAL[name](values)
     if driver.task == "explore":
@@ -121,7 +121,7 @@ def tune(
     with claim(folder):
         study = _open_study(folder, subject)
         states, space = optuna.trial.TrialState, _space(name)
-        pending: dict[Future[Outcome], Any] = {}
+        pending: dict[Future[TrialResult], Any] = {}
         while (done := len(study.get_trials(False, (states.COMPLETE, states.PRUNED)))) < trials:
             while len(pending) < min(workers.cores, trials - done):
                 trial, finished = study.ask(space), study.get_trials(states=(states.COMPLETE,))
@@ -165,7 +165,7 @@ def _open_study(folder: Path, subject: Plan | str) -> Any:
             f"{folder}: the study there tunes something else, or with other settings. Choose another folder."
         )
     if isinstance(subject, Plan):
-        maps = fingerprint(load_venues(subject.sources, load_robot(subject.robot).radius, subject.scale or None))
+        maps = fingerprint(load_map_sets(subject.sources, load_robot(subject.robot).radius, subject.scale or None))
         if study.user_attrs.get("maps", maps) != maps:
             raise UserError(f"{folder}: the study's maps have changed since its earlier trials. Choose another folder.")
         study.set_user_attr("maps", maps)

@@ -10,7 +10,7 @@ from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from simulator.errors import UserError, import_extra
+from core.errors import UserError, import_extra
 
 START_RAY = "Start one with: ray start --head --disable-usage-stats"
 

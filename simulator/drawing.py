@@ -10,13 +10,14 @@ import pygame
 from numpy.typing import ArrayLike
 
 from assets import COLOURS
-from simulator.floor import Floor
-from simulator.kernels.raster import SURFACE
-from simulator.kernels.walkers import RADIUS as WALKER_RADIUS
-from simulator.roadmap import paint
-from simulator.robot import Lidar
+from core.geometry import rotation
+from robot.model import Lidar
+from simulator.physics.walkers import RADIUS as WALKER_RADIUS
 from simulator.simulation import Simulation
-from simulator.world import Bounds, Region, World, rotation
+from simulator.worlds.floor import Floor
+from simulator.worlds.raster import SURFACE
+from simulator.worlds.roadmap import paint
+from simulator.worlds.world import Bounds, Region, World
 
 Pose = tuple[float, float, float]
 Colour = str | pygame.Color

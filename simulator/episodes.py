@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.course import Course
-from simulator.driver import Driver, board, choose
-from simulator.robot import Robot
+from robot.driver import Driver, choose, everyone
+from robot.model import Robot
+from simulator.packing import PackedWorlds
 from simulator.simulation import Simulation
 
 BATCH = 128  # each robot's chart takes 1.6 MB
@@ -18,7 +18,7 @@ class Episodes:
     """E finished episodes.
 
     Attributes:
-        first, last: (E,) the simulation's state at each start and end (`kernels.records.STATE`).
+        first, last: (E,) the simulation's state at each start and end (`records.STATE`).
         paths: for each episode, (steps + 1, 3) x, y and heading. Empty unless asked for.
     """
 
@@ -29,7 +29,7 @@ class Episodes:
 
 def drive(
     driver: Driver,
-    course: Course,
+    packed: PackedWorlds,
     robot: Robot,
     numbers: np.ndarray,
     seed: int,
@@ -45,7 +45,7 @@ def drive(
     firsts, lasts, paths = [], [], []
     for begin in range(0, len(numbers), batch):
         chunk = numbers[begin : begin + batch]
-        simulation = Simulation(course, robot, len(chunk))
+        simulation = Simulation(packed, robot, len(chunk))
         board(driver, simulation)
         readings = simulation.reset(seed, chunk)
         firsts.append(simulation.state.copy())
@@ -62,3 +62,18 @@ def drive(
             by_robot = np.stack(poses, axis=1)
             paths += [path[: steps + 1].copy() for path, steps in zip(by_robot, lasts[-1]["steps"], strict=True)]
     return Episodes(np.concatenate(firsts), np.concatenate(lasts), paths)
+
+
+class MapHolder(Driver):
+    """A driver that is given what no real robot has: the map and its true pose."""
+
+    privileged = True
+    simulation: Simulation
+
+
+def board(driver: Driver, simulation: Simulation) -> None:
+    """Start `driver` on a simulation's robots."""
+    for holder in everyone(driver):
+        if isinstance(holder, MapHolder):
+            holder.simulation = simulation
+    driver.start(simulation.robot, simulation.count)

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from assets import ASSETS
-from simulator.course import Rules
-from simulator.encoders import Observation
-from simulator.errors import UserError, suggest
-from simulator.formats import MapSource, built_in_first
-from simulator.layout import Layout
-from simulator.names import BUNDLED
-from simulator.robot import DEFAULT_ROBOT, Robot, load_robot
-from simulator.settings import Settings, convert, merge, read_toml
-from simulator.suites import suite_layouts
-from simulator.venues import layouts_of, load_venues
+from core.errors import UserError, suggest
+from core.names import BUNDLED
+from core.settings import Settings, convert, merge, read_toml
+from robot.model import DEFAULT_ROBOT, Robot, load_robot
+from robot.perception.observations.encoder import Observation
+from simulator.rules import Rules
+from simulator.worlds.formats import MapSource, built_in_first
+from simulator.worlds.generators.suites import suite_layouts
+from simulator.worlds.layout import Layout
+from simulator.worlds.map_sets import layouts_of, load_map_sets
 
 PRESETS = {path.stem: path for path in sorted((ASSETS / "presets").glob("*.toml"))}
 
@@ -34,7 +34,7 @@ class Scenario(Settings, frozen=True, kw_only=True):
         """The given maps, or else the scenario's own."""
         radius = load_robot(self.robot).radius
         if maps or self.maps:
-            return layouts_of(load_venues(maps or self.maps, radius, self.scale or None))
+            return layouts_of(load_map_sets(maps or self.maps, radius, self.scale or None))
         return suite_layouts("mixed", "training", radius, self.generated_maps)
 
 

@@ -1,28 +1,11 @@
 """A batch of episodes as learners and Gymnasium see it: observations in, actions out."""
 
-from typing import Protocol
-
 import numpy as np
 
-from simulator.encoders import Observation, make_encoder
-from simulator.simulation import Share, Simulation
-
-
-class Task(Protocol):
-    """N episodes in step. All arrays are overwritten in place.
-
-    The step that ends an episode leaves its final observation. The next step ignores that
-    robot's action and pays nothing: it starts a new episode, or waits if the task does not restart.
-    """
-
-    observations: np.ndarray  # (N, size) float32
-    allowed: np.ndarray  # (N, actions) bool
-    rewards: np.ndarray  # (N,) float32
-    outcomes: np.ndarray  # (N,) RUNNING, GOAL, COLLISION or TIMEOUT
-
-    def reset(self, seed: int, episodes: np.ndarray | None = None) -> None: ...
-
-    def step(self, actions: np.ndarray) -> None: ...
+from robot.perception.observations import make_encoder
+from robot.perception.observations.encoder import Observation
+from simulator.simulation import Simulation
+from simulator.step import Share
 
 
 class NavigationTask:
@@ -48,4 +31,4 @@ class NavigationTask:
         return not (self.simulation.explores or self.encoder.perceives)
 
     def step_share(self, actions: np.ndarray, share: Share) -> None:
-        self.encoder.encode(self.simulation.step(actions, share=share), *share[:2])
+        self.encoder.encode(self.simulation.step(actions, share=share), share.first, share.stop)

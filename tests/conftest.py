@@ -50,8 +50,8 @@ def cli(capsys, monkeypatch):
 
 @pytest.fixture
 def user():
-    from tests.user import User
+    from tests.support.user import User
 
     with User() as person:
         yield person
-    assert not person.app.faults
+    assert not person.app.shell.faults

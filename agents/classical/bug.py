@@ -6,11 +6,10 @@ import numpy as np
 
 from agents.classical.points import free_run, nearby_points
 from agents.classical.steering import MARGIN, Steering, goal_points
-from simulator.kernels.jit import kernel
-from simulator.kernels.records import record
-from simulator.perception import Bins
-from simulator.readings import Readings
-from simulator.robot import Robot
+from core.compiling import kernel, record
+from robot.model import Robot
+from robot.perception.binning import BinnedScan
+from robot.readings import Readings
 
 DIRECTIONS = 54
 # `side` is 0 on the way to the goal, and 1 or -1 while keeping a wall on the left or the right.
@@ -24,11 +23,11 @@ def _aim(
     targets: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
-        now, me = status[robot], memory[robot]
-        if not now["active"]:
+        reading, own = status[robot], memory[robot]
+        if not reading["active"]:
             continue
-        if me["serial"] != now["serial"]:
-            me["serial"], me["side"], me["waited"], me["nearest"] = now["serial"], 0, 0, math.inf
+        if own["serial"] != reading["serial"]:
+            own["serial"], own["side"], own["waited"], own["nearest"] = reading["serial"], 0, 0, math.inf
         count = nearby_points(bins[robot], directions, sight, points)
         best, reachable = 0, math.inf  # the direction that can get nearest to the goal, and how near
         for i in range(len(angles)):
@@ -38,30 +37,32 @@ def _aim(
             left = math.sqrt((goals[robot, 0] - run * dx) ** 2 + (goals[robot, 1] - run * dy) ** 2)
             if left < reachable:
                 best, reachable = i, left
-        if reachable < me["nearest"] - radius or (
-            not me["side"] and now["goal_distance"] > me["nearest"] + 4 * radius and reachable < me["nearest"] + radius
+        if reachable < own["nearest"] - radius or (
+            not own["side"]
+            and reading["goal_distance"] > own["nearest"] + 4 * radius
+            and reachable < own["nearest"] + radius
         ):
-            me["nearest"], me["side"], me["waited"] = min(reachable, me["nearest"]), 0, 0
-        me["waited"] += 1
-        if not me["side"] and me["waited"] > patience:  # a local minimum
-            me["side"] = 1 if now["goal_bearing"] > 0 else -1
+            own["nearest"], own["side"], own["waited"] = min(reachable, own["nearest"]), 0, 0
+        own["waited"] += 1
+        if not own["side"] and own["waited"] > patience:  # a local minimum
+            own["side"] = 1 if reading["goal_bearing"] > 0 else -1
         angle = (
-            now["goal_bearing"]
-            if reachable >= now["goal_distance"] - 1e-6 and abs(now["goal_bearing"]) > angles[-1]
+            reading["goal_bearing"]
+            if reachable >= reading["goal_distance"] - 1e-6 and abs(reading["goal_bearing"]) > angles[-1]
             else angles[best]
         )
-        if me["side"]:  # sweep from the wall's side towards the other, to the first opening past an obstacle
-            angle, blocked = me["side"] * math.pi / 2, False
+        if own["side"]:  # sweep from the wall's side towards the other, to the first opening past an obstacle
+            angle, blocked = own["side"] * math.pi / 2, False
             for step in range(len(angles)):
-                i = len(angles) - 1 - step if me["side"] > 0 else step
+                i = len(angles) - 1 - step if own["side"] > 0 else step
                 if runs[i] < gap:
-                    angle, blocked = -me["side"] * 3.0, True
+                    angle, blocked = -own["side"] * 3.0, True
                 elif blocked:
                     angle = angles[i]
                     break
             if not blocked:
-                angle = now["goal_bearing"]
-        distance = min(now["goal_distance"], 6 * radius)
+                angle = reading["goal_bearing"]
+        distance = min(reading["goal_distance"], 6 * radius)
         targets[robot, 0, 0], targets[robot, 0, 1] = distance * math.cos(angle), distance * math.sin(angle)
 
 
@@ -77,7 +78,7 @@ class TangentBug(Steering):
         self._memory, self._targets = np.zeros(count, _MEMORY), np.zeros((count, 1, 2))
 
     def targets(self, readings: Readings) -> np.ndarray:
-        bins = readings.perceive(Bins)
+        bins = readings.perceive(BinnedScan)
         _aim(
             bins.ranges, bins.directions, self._angles, readings.status, goal_points(readings), self.radius,
             min(30 * self.radius, self.max_range), float(self.weights["patience"]), self.weights["gap"] * self.radius,

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from agents.classical.drivers import AMONG_MOVERS
 from agents.classical.steering import Steering
-from agents.classical.targets import AMONG_MOVERS
-from simulator.driver import MapHolder
-from simulator.layout import resample
-from simulator.readings import Readings
-from simulator.robot import Robot
+from robot.model import Robot
+from robot.readings import Readings
+from simulator.episodes import MapHolder
+from simulator.worlds.layout import resample
 
 LOOK_AHEAD = np.array([2, 4, 7, 11, 16])  # points along the path, which are one radius apart
 WINDOW = np.arange(8)  # how many of them the robot can pass between decisions

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from simulator.kernels.jit import helper
+from core.compiling import helper
 
 
 @helper

@@ -9,18 +9,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from agents.classical.lookout import Lookout
 from agents.classical.points import free_run, nearby_points
-from agents.perceptron import softmax
+from agents.networks.perceptron import softmax
 from assets import ASSETS
-from simulator.driver import Driver
-from simulator.encoders import undoing_turns
-from simulator.kernels.jit import kernel
-from simulator.kernels.sweep import distance_driven, meet_circle
-from simulator.perception import Bins, Movers
-from simulator.readings import Readings
-from simulator.robot import Robot, arc_poses
-from simulator.settings import read_toml
+from core.compiling import kernel
+from core.geometry import arc_poses, distance_driven, meet_circle
+from core.settings import read_toml
+from robot.actions import undoing_turns
+from robot.driver import Driver
+from robot.model import Robot
+from robot.perception.binning import BinnedScan
+from robot.perception.collision_risk import CollisionRisk
+from robot.perception.walker_features import WalkerSummary
+from robot.readings import Readings
 
 TUNED = ASSETS / "agents" / "classical.toml"
 TEMPERATURE = 0.04  # makes the scores about as confident as a trained policy
@@ -32,17 +33,13 @@ MARGIN = 0.04  # m
 @kernel
 def _score(
     bins: np.ndarray, directions: np.ndarray, status: np.ndarray, targets: np.ndarray, actions: np.ndarray,
-    ends: np.ndarray, radius: float, max_range: float, weights: np.ndarray, points: np.ndarray, scores: np.ndarray,
+    ends: np.ndarray, radius: float, max_range: float, weights: tuple[float, ...],
+    points: np.ndarray, scores: np.ndarray,
 ) -> None:  # fmt: skip
+    distance_weight, speed_weight, clearance_weight, horizon = weights
     for robot in range(len(status)):
         if not status[robot]["active"]:
             continue
-        distance_weight, speed_weight, clearance_weight, horizon = (
-            weights[0],
-            weights[1],
-            weights[2],
-            weights[3] * radius,
-        )
         count = nearby_points(bins[robot], directions, min(28 * radius, max_range), points)
         x, y = targets[robot, 0, 0], targets[robot, 0, 1]
         for i in range(1, targets.shape[1]):  # the farthest target with a clear run
@@ -50,7 +47,7 @@ def _score(
             gap = math.sqrt(to_x * to_x + to_y * to_y) + 1e-9
             if free_run(points, count, to_x / gap, to_y / gap, radius + MARGIN, gap) == gap:
                 x, y = to_x, to_y
-        most = min(horizon, math.sqrt(x * x + y * y) + radius)
+        most = min(horizon * radius, math.sqrt(x * x + y * y) + radius)
         for action in range(len(actions)):
             speed, curvature = actions[action, 0], actions[action, 1]
             first, room = math.inf, 9 * radius * radius
@@ -73,7 +70,7 @@ class Steering(Driver):
 
     Attributes:
         weights: of the last three against the first, and a `horizon` in robot radii. With `risk`,
-            `berth` and `doubt`, it also keeps a `Lookout` for movers.
+            `berth` and `doubt`, it also keeps a `CollisionRisk` for walkers.
     """
 
     task = "goal"
@@ -106,7 +103,7 @@ class Steering(Driver):
             *(
                 self.radius,
                 self.max_range,
-                np.array([self.weights[name] for name in Steering.SEARCH], float),
+                tuple(float(self.weights[name]) for name in Steering.SEARCH),
                 self.points,
                 self._scores,
             ),
@@ -117,7 +114,7 @@ class Steering(Driver):
         """(N, K, 2) points in the robot's frame, nearest first. It heads for the last that it can drive straight to."""
 
     def decide(self, readings: Readings) -> np.ndarray:
-        bins, scores = readings.perceive(Bins), self._scores
+        bins, scores = readings.perceive(BinnedScan), self._scores
         _score(
             bins.ranges,
             bins.directions,
@@ -127,9 +124,9 @@ class Steering(Driver):
         )
         dithering = self._undoing[readings.status["last_action"]]
         if "risk" in self.weights:
-            dangers = readings.perceive(Lookout).dangers(self.weights["berth"], self.weights["doubt"])
+            dangers = readings.perceive(CollisionRisk).dangers(self.weights["berth"], self.weights["doubt"])
             scores -= self.weights["risk"] * dangers
-            dithering &= ~readings.perceive(Movers).crowded[:, None]
+            dithering &= ~readings.perceive(WalkerSummary).crowded[:, None]
         probabilities = np.empty_like(scores)
         softmax(
             scores - np.float32(1000) * (~readings.safe | dithering), readings.allowed, self._temperature, probabilities

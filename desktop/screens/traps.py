@@ -1,25 +1,23 @@
 """Traps: watch a method learn the trap grid."""
 
 import time
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from assets import COLOURS, member_colour
 from desktop.jobs import Job
-from desktop.screens.screen import SIDE, Screen, typed_number
+from desktop.screens.screen import SIDE, Screen
+from desktop.shell import Shell
 from desktop.theme import BODY, px
 from desktop.widgets.box import Box
 from desktop.widgets.chart import Series, chart
 from desktop.widgets.controls import ROW, button, chips, figure, following, text_field
 from desktop.widgets.menu import menu
+from desktop.widgets.numbers import typed_number
 from desktop.widgets.ui import Ui
 from experiments.studies.trap_methods import BUDGET, CANDIDATES, SHOWN, learn
 from simulator.traps.drawing import draw_grid
 from simulator.traps.grid import MAPS, load_grid
-
-if TYPE_CHECKING:
-    from desktop.app import App
 
 MOMENTS, PAUSE = 80, 0.05  # learning takes a fraction of a second, so it is slowed to be seen
 METHODS = list(CANDIDATES)
@@ -36,15 +34,15 @@ class TrapsScreen(Screen):
         "it learns. The curves are its exact expected return, so the gap to the optimum is its true regret."
     )
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
         self.method, self.seed = "NES", "0"
         self._job: Job | None = None
         self._choose("scattered")
 
     @property
     def moving(self) -> bool:
-        return self._job in self.app.jobs.running
+        return self._job in self.shell.jobs.running
 
     def _choose(self, name: str) -> None:
         if self._job:
@@ -65,7 +63,7 @@ class TrapsScreen(Screen):
                 job.report(curve[-1][0])
                 time.sleep(PAUSE)
 
-        self._job = self.app.jobs.start(f"{method} is learning", work, replaces=self._job)
+        self._job = self.shell.jobs.start(f"{method} is learning", work, replaces=self._job)
 
     def draw(self, ui: Ui, box: Box, seconds: float) -> None:
         side = ui.panel(box.cut_left(SIDE, 8))
@@ -81,7 +79,7 @@ class TrapsScreen(Screen):
             ui, side.cut_top(ROW), "Seed", self.seed, "K", "Runs differ a great deal from seed to seed."
         )
         if button(ui, side.cut_top(36, 12), "Learn", "Enter", lit=True, size=BODY):
-            with self.app.surviving():
+            with self.shell.surviving():
                 self._learn()
         ui.paragraph(side, RULES, size=13)
         latest = self.curves.get(self.method)

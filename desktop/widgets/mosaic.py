@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import pygame
 
-from agents.monitor import SHOWN, ShownEpisode
+from agents.training.monitor import SHOWN, ShownEpisode
 from assets import COLOURS
+from core.task import Outcome
 from desktop.widgets.box import Box
 from desktop.widgets.ui import Ui
 from simulator import drawing
-from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
 
-ENDINGS = {
-    GOAL: ("Goal", COLOURS.good),
-    COLLISION: ("Collision", COLOURS.bad),
-    TIMEOUT: ("Out of time", COLOURS.warning),
+ENDINGS: dict[int, tuple[str, str]] = {
+    Outcome.GOAL: ("Goal", COLOURS.good),
+    Outcome.COLLISION: ("Collision", COLOURS.bad),
+    Outcome.TIMEOUT: ("Out of time", COLOURS.warning),
 }
 PLAY, HOLD = 1.0, 0.4  # s; training drives an episode in a blink, so each is played back at this pace
 

@@ -11,8 +11,8 @@ from desktop.widgets.box import Box
 from desktop.widgets.controls import button
 from desktop.widgets.ui import Ui
 from simulator.drawing import Camera, render_world, tint_unused
-from simulator.floor import Floor
-from simulator.world import World
+from simulator.worlds.floor import Floor
+from simulator.worlds.world import World
 
 _PAN_KEYS = {"Shift+←": (1, 0), "Shift+→": (-1, 0), "Shift+↑": (0, 1), "Shift+↓": (0, -1)}
 

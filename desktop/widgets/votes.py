@@ -8,13 +8,13 @@ import numpy as np
 import pygame
 
 from assets import COLOURS, member_colour
+from core.geometry import arc_poses, rotation
 from desktop.theme import SMALL, px
 from desktop.widgets.box import Box
 from desktop.widgets.controls import scroll
 from desktop.widgets.ui import Ui
+from robot.model import Robot
 from simulator.drawing import Camera, Pose, blend, draw_disc, draw_line
-from simulator.robot import Robot, arc_poses
-from simulator.world import rotation
 
 _LOOK_AHEAD = 2.4  # control periods that an arc shows
 

@@ -4,18 +4,18 @@ from functools import cache
 
 import numpy as np
 
-from agents.perceptron import Architecture, Perceptron
-from agents.tensors import load_tensors
+from agents.networks.perceptron import Architecture, Perceptron
+from agents.networks.tensors import load_tensors
 from assets import ASSETS
-from ensemble.arbiter.prospects import SIZE, Prospects
-from simulator.kernels.guide import REMAINING
-from simulator.kernels.lanes import aligned_copy
-from simulator.perception import Chart, Movers
-from simulator.readings import Readings
+from core.simd import aligned_copy
+from ensemble.arbiter.action_features import SIZE, ActionFeatures
+from robot.perception.mapping.guidance import REMAINING, GridPlanner
+from robot.perception.tracking import Tracker
+from robot.readings import Readings
 
 BUNDLED = ASSETS / "ensembles" / "arbiter.safetensors"
 # What it expects over the next few seconds: two chances, and the metres lost against driving flat out along the plan.
-COLLISION, CLOSE_CALL, DELAY = range(3)
+CRASH, CLOSE_CALL, DELAY = range(3)
 NETWORK = Architecture(inputs=SIZE, actions=3, hidden=(256, 128, 64), activation="relu", critic="none")
 
 # Chosen on validation maps. Prices are in the units of the members' log-odds.
@@ -49,42 +49,42 @@ class Wait:
 
 
 class Critic:
-    """For robots that follow a plan on a kind of `chart`. It is idle until a robot has met a walker.
+    """For robots that follow a plan on a kind of `planner`. It is idle until a robot has met a walker.
 
     Attributes:
         caution: CAUTION, or (N,) one for each robot.
-        expected: (N, actions, 3) COLLISION, CLOSE_CALL and DELAY, and 0 for an action that was not judged.
+        expected: (N, actions, 3) CRASH, CLOSE_CALL and DELAY, and 0 for an action that was not judged.
         prices: (N, actions) what `appraise` last gave.
     """
 
-    def __init__(self, readings: Readings, chart: type[Chart], parameters: np.ndarray) -> None:
+    def __init__(self, readings: Readings, planner: type[GridPlanner], parameters: np.ndarray) -> None:
         count, actions = readings.allowed.shape
         self.caution: float | np.ndarray = CAUTION
-        self.prospects, self.expected = Prospects(count, actions), np.zeros((count, actions, 3), np.float32)
+        self.features, self.expected = ActionFeatures(count, actions), np.zeros((count, actions, 3), np.float32)
         self.prices = np.zeros((count, actions))
-        self._chart, self._wait = chart, Wait(count)
+        self._planner, self._wait = planner, Wait(count)
         self._network = Perceptron(NETWORK, parameters, count * actions)
 
     def alert(self, readings: Readings) -> np.ndarray:
-        """(N,) whether there is anything to judge. One sighting is not enough, since a corner can give one."""
-        movers = readings.perceive(Movers)
-        followed = (movers.tracks["sightings"] > 1) & (movers.tracks["restless"] > 0)
-        return np.asarray((movers.bustle > 0) | followed.any(axis=1))
+        """(N,) whether there is anything to judge. One detection is not enough, since a corner can give one."""
+        tracker = readings.perceive(Tracker)
+        followed = (tracker.tracks["detections"] > 1) & (tracker.tracks["moving_for"] > 0)
+        return np.asarray((tracker.traffic > 0) | followed.any(axis=1))
 
     def risk(self, robot: int, action: int) -> float | None:
         """The chance of a collision in the seconds after an action, if it was judged."""
-        return float(self.expected[robot, action, COLLISION]) or None
+        return float(self.expected[robot, action, CRASH]) or None
 
     def appraise(self, readings: Readings) -> np.ndarray:
         """(N, actions) prices. Call once for each decision."""
-        guidance = readings.perceive(self._chart).guidance
+        guidance = readings.perceive(self._planner).guidance
         waited = self._wait.update(readings.status["serial"], guidance[:, REMAINING])
         caution = LEAST_CAUTION + self.caution * np.exp(-waited / PATIENCE)
         wanted = readings.allowed & (readings.active & self.alert(readings))[:, None]
-        self.prospects.describe(readings, guidance, wanted, caution)
+        self.features.describe(readings, guidance, wanted, caution)
         self.expected[:] = 0
         if wanted.any():
-            outputs = self._network(self.prospects.values.reshape(-1, SIZE), wanted.ravel())[wanted.ravel()]
+            outputs = self._network(self.features.values.reshape(-1, SIZE), wanted.ravel())[wanted.ravel()]
             outputs[:, :DELAY] = np.exp(-np.logaddexp(0, -outputs[:, :DELAY]))
             self.expected[wanted] = outputs
         collision, close_call, delay = self.expected.transpose(2, 0, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from experiments import statistics
-from experiments.pages import Section, embedded, new_figure, write_report
+from experiments.reports.pages import Section, embedded, new_figure, write_report
 from experiments.studies.trap_methods import BUDGET, CANDIDATES, REWARD_RANGE, Candidate, learn
 from experiments.workers import Workers
 from simulator.traps.grid import MAPS, load_grid

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents import storage
 from agents.agent import AgentDriver, load_agent
-from agents.run import Run
-from agents.settings import Plan, make_plan
+from agents.training import storage
+from agents.training.plan import Plan, make_plan
+from agents.training.run import Run
+from core.errors import UserError
+from core.names import BUNDLED
 from ensemble.ensemble import Ensemble
 from experiments import statistics
 from experiments.evaluation import Result, evaluate
-from experiments.pages import Section, embedded, new_figure, write_report
+from experiments.reports.pages import Section, embedded, new_figure, write_report
 from experiments.workers import Workers
-from simulator.errors import UserError
-from simulator.names import BUNDLED
 
 STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "acktr": 7_000_000}  # the slowest first, so that workers finish together
 QUICK_STEPS = 72_000

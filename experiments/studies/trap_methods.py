@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.perceptron import Perceptron
-from agents.settings import BRSSettings, DQNSettings, NESSettings
-from agents.tabular import QLearning
+from agents.algorithms.q_learning import QLearning
+from agents.algorithms.settings import BRSSettings, DQNSettings, NESSettings
+from agents.networks.perceptron import Perceptron
 from simulator.traps.grid import GOAL_REWARD, TRAP_REWARD, TrapGrid
 from simulator.traps.task import TrapTask
 
@@ -61,7 +61,7 @@ def _build(
         return table.task, table.update, lambda: table.values.argmax(axis=1)
     import torch
 
-    from agents.learner import make_learner
+    from agents.algorithms.parts.learner import make_learner
 
     torch.set_num_threads(1)
     algorithm, _, norm = method.lower().partition("-")

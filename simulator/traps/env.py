@@ -6,8 +6,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from simulator.envs import METADATA, Info, Screen, check_action, check_options
-from simulator.kernels.rewards import COLLISION, GOAL, TIMEOUT
+from core.task import Outcome
+from simulator.gym.envs import METADATA, Info, Screen, check_action, check_options
 from simulator.traps.grid import ACTIONS, load_grid
 from simulator.traps.task import TrapTask
 
@@ -39,8 +39,8 @@ class TrapGridEnv(gymnasium.Env[np.ndarray, np.int64]):
         return (
             observation,
             self._task.rewards.item(),
-            info["outcome"] in (GOAL, COLLISION),
-            info["outcome"] == TIMEOUT,
+            info["outcome"] in (Outcome.GOAL, Outcome.COLLISION),
+            info["outcome"] == Outcome.TIMEOUT,
             info,
         )
 

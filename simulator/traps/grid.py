@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from simulator.errors import UserError, suggest
-from simulator.kernels.rewards import COLLISION, GOAL, RUNNING
+from core.errors import UserError, suggest
+from core.task import Outcome
 
 # S start, G goal, # obstacle, x trap. `scattered` and `ringed` have ten obstacles and ten traps: 20% each.
 MAPS = {
@@ -51,17 +51,21 @@ class TrapGrid:
         self.marks = np.array([list(row) for row in text.split()])
         flat, self.cells = self.marks.ravel(), self.marks.size
         self.start = int(np.flatnonzero(flat == "S")[0])
-        self.endings = np.select([flat == "G", flat == "x"], [GOAL, COLLISION], RUNNING)
+        self.endings = np.select([flat == "G", flat == "x"], [Outcome.GOAL, Outcome.COLLISION], Outcome.RUNNING)
         places = np.argwhere(self.marks != "")[:, None] + MOVES
         bumps = np.pad(self.marks == "#", 1, constant_values=True)[places[..., 0] + 1, places[..., 1] + 1]
         self.arrivals = np.where(bumps, np.arange(self.cells)[:, None], places @ (self.marks.shape[1], 1))
         ending = self.endings[self.arrivals]
         self.rewards = np.select(
-            [bumps, ending == GOAL, ending == COLLISION], [BUMP_REWARD, GOAL_REWARD, TRAP_REWARD], STEP_REWARD
+            [bumps, ending == Outcome.GOAL, ending == Outcome.COLLISION],
+            [BUMP_REWARD, GOAL_REWARD, TRAP_REWARD],
+            STEP_REWARD,
         )
 
     def _action_values(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray((self.rewards + np.where(self.endings == RUNNING, values, 0)[self.arrivals]) @ CHANCES.T)
+        return np.asarray(
+            (self.rewards + np.where(self.endings == Outcome.RUNNING, values, 0)[self.arrivals]) @ CHANCES.T
+        )
 
     def solve(self) -> tuple[float, np.ndarray]:
         """By value iteration over the step limit: the best expected return, and (cells,) the best first actions."""

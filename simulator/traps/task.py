@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from simulator.cloning import Cloneable
-from simulator.kernels.chance import mix, uniform
-from simulator.kernels.jit import kernel
-from simulator.kernels.lanes import aligned_zeros
-from simulator.kernels.records import record
-from simulator.kernels.rewards import RUNNING, TIMEOUT
-from simulator.kernels.step import START
+from core.cloning import Cloneable
+from core.compiling import kernel, record
+from core.randomness import mix, uniform
+from core.simd import aligned_zeros
+from core.task import Outcome
 from simulator.traps.grid import ACTIONS, CHANCES, TrapGrid
 
 _PLAYER = record("", "episode cell steps outcome")
@@ -21,27 +19,29 @@ def _play(
 ) -> int:  # fmt: skip
     moved = 0
     for i in range(len(players)):
-        me, rewards[i] = players[i], 0
-        observations[i, me["cell"]] = 0
-        if actions[i] == START or (me["outcome"] != RUNNING and restarts):
-            me["episode"] += len(players) * (actions[i] != START)
-            me["cell"], me["steps"], me["outcome"] = start, 0, RUNNING
-        elif me["outcome"] == RUNNING:
-            draw, move = uniform(mix(seed, me["episode"]), me["steps"]), 0
+        player, rewards[i] = players[i], 0
+        observations[i, player["cell"]] = 0
+        if player["outcome"] != Outcome.RUNNING and restarts:
+            player["episode"] += len(players)
+            player["cell"], player["steps"], player["outcome"] = start, 0, Outcome.RUNNING
+        elif player["outcome"] == Outcome.RUNNING:
+            draw, move = uniform(mix(seed, player["episode"]), player["steps"]), 0
             while move < thresholds.shape[1] - 1 and draw >= thresholds[actions[i], move]:
                 move += 1
-            rewards[i], me["cell"] = pay[me["cell"], move], arrivals[me["cell"], move]
-            me["steps"] += 1
-            me["outcome"] = (
-                TIMEOUT if endings[me["cell"]] == RUNNING and me["steps"] >= len(endings) else endings[me["cell"]]
+            rewards[i], player["cell"] = pay[player["cell"], move], arrivals[player["cell"], move]
+            player["steps"] += 1
+            player["outcome"] = (
+                Outcome.TIMEOUT
+                if endings[player["cell"]] == Outcome.RUNNING and player["steps"] >= len(endings)
+                else endings[player["cell"]]
             )
             moved += 1
-        observations[i, me["cell"]] = 1
+        observations[i, player["cell"]] = 1
     return moved
 
 
 class TrapTask(Cloneable):
-    """A `simulator.task.Task` whose observation is the player's cell, one-hot. `steps` counts the moves made."""
+    """A `Task` whose observation is the player's cell, one-hot. `steps` counts the moves made."""
 
     def __init__(self, grid: TrapGrid, count: int, restarts: bool) -> None:
         self.players = np.zeros(count, _PLAYER)
@@ -49,7 +49,7 @@ class TrapTask(Cloneable):
         self.allowed = np.ones((count, ACTIONS), bool)
         self.rewards = np.zeros(count, np.float32)
         self.outcomes = self.players["outcome"]
-        self.steps = self._seed = 0
+        self.steps, self._seed, self._start = 0, 0, grid.start
         self._arguments = (
             *(grid.start, restarts, CHANCES.cumsum(axis=1), grid.arrivals, grid.rewards, grid.endings),
             *(self.players, self.observations, self.rewards),
@@ -58,7 +58,8 @@ class TrapTask(Cloneable):
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> None:
         self._seed = seed % 2**63
         self.players["episode"] = np.arange(len(self.players)) if episodes is None else episodes
-        self.step(np.full(len(self.players), START))
+        self.players["cell"], self.players["steps"], self.outcomes[:] = self._start, 0, Outcome.RUNNING
+        self.observations[:], self.rewards[:] = np.arange(self.observations.shape[1]) == self._start, 0
 
     def step(self, actions: np.ndarray) -> None:
         self.steps += _play(actions, self._seed, *self._arguments)

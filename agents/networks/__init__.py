@@ -1,0 +1,1 @@
+"""The policy network, and how to run and store it."""

@@ -1,0 +1,1 @@
+"""A run: its plan, its loop, its validation and its files."""

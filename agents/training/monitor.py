@@ -1,0 +1,95 @@
+"""Counts what happens in a learner's task, and keeps a few of its episodes to show."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.compiling import kernel
+from core.task import Outcome
+from robot.perception.observations.encoder import Observation
+from simulator.simulation import Simulation, goal_of
+from simulator.task import NavigationTask
+from simulator.worlds.world import Region, World
+
+SHOWN = 12
+LONGEST_SHOWN = 1024  # steps
+
+
+class ShownEpisode(NamedTuple):
+    world: World
+    goal: Region
+    path: np.ndarray  # (steps + 1, 3) x, y and heading
+    outcome: int
+
+
+@kernel
+def _record(
+    state: np.ndarray, status: np.ndarray, totals: np.ndarray, shown: np.ndarray, paths: np.ndarray, ends: np.ndarray
+) -> None:
+    """Add to `totals`: steps, then goals, collisions and time-outs, then those episodes' rewards."""
+    for robot in range(len(state)):
+        if status[robot]["active"] and not status[robot]["fresh"]:
+            totals[0] += 1
+            if state[robot]["outcome"] != Outcome.RUNNING:
+                totals[state[robot]["outcome"]] += 1
+                totals[4] += state[robot]["total_reward"]
+    for i in range(len(shown)):
+        me = state[shown[i]]
+        if status[shown[i]]["active"]:
+            last = min(me["steps"], LONGEST_SHOWN - 1)
+            paths[0, i, last, 0], paths[0, i, last, 1], paths[0, i, last, 2] = me["x"], me["y"], me["heading"]
+            if me["outcome"] != Outcome.RUNNING:
+                ends[i] = me
+                for step in range(last + 1):
+                    for axis in range(3):
+                        paths[1, i, step, axis] = paths[0, i, step, axis]
+
+
+class MonitoredTask(NavigationTask):
+    """A navigation task that keeps count."""
+
+    def __init__(self, simulation: Simulation, observation: Observation) -> None:
+        super().__init__(simulation, observation)
+        self._totals, self._reported = np.zeros((2, 5))
+        shown = np.linspace(0, simulation.count - 1, SHOWN).astype(np.int64)
+        self._paths = np.zeros((2, SHOWN, LONGEST_SHOWN, 3))  # under way, and last finished
+        self._ends: np.ndarray = np.zeros(SHOWN, simulation.state.dtype)
+        self._arguments = (simulation.state, simulation.readings.status, self._totals, shown, self._paths, self._ends)
+
+    def reset(self, seed: int, episodes: np.ndarray | None = None) -> None:
+        super().reset(seed, episodes)
+        _record(*self._arguments)
+
+    def step(self, actions: np.ndarray) -> None:
+        super().step(actions)
+        _record(*self._arguments)
+
+    @property
+    def steps(self) -> int:
+        return int(self._totals[0])
+
+    def rates(self) -> dict[str, float]:
+        """Success, collisions and mean reward of the episodes that ended since the last call."""
+        totals = self._totals - self._reported
+        episodes = totals[1:4].sum()
+        if not episodes:
+            return {}
+        self._reported[:] = self._totals
+        return {
+            name: float(totals[i] / episodes)
+            for name, i in (("success", Outcome.GOAL), ("collision", Outcome.COLLISION), ("reward", 4))
+        }
+
+    def shown(self) -> tuple[ShownEpisode, ...]:
+        """The latest finished episode of each of a few robots."""
+        layouts = self.simulation.packed.layouts
+        return tuple(
+            ShownEpisode(
+                layouts[end["world"]].world,
+                goal_of(end),
+                path[: end["steps"] + 1].copy(),
+                int(end["outcome"]),
+            )
+            for end, path in zip(self._ends, self._paths[1], strict=True)
+            if end["outcome"] != Outcome.RUNNING
+        )

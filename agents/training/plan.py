@@ -1,0 +1,144 @@
+"""Each learner's settings, and the plan of a training run. Importing this does not load PyTorch."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from agents.agent import bundled_agents, load_agent, misfit
+from agents.algorithms.settings import (
+    A2CSettings,
+    ACKTRSettings,
+    BRSSettings,
+    Count,
+    DQNSettings,
+    NESSettings,
+    PPOSettings,
+    Share,
+    Weight,
+)
+from core.errors import UserError, blame, suggest
+from core.names import BUNDLED
+from core.settings import check_version, convert, merge, read_toml
+from robot.model import BUNDLED_ROBOTS, load_robot
+from simulator.scenario import Scenario, read_preset
+from simulator.worlds.formats import built_in_first, is_built_in, locate
+
+ALGORITHMS = ("a2c", "ppo", "acktr", "dqn", "nes", "brs")
+USUAL_SECONDS = {"a2c": 30.0, "ppo": 20.0, "acktr": 30.0, "dqn": 30.0, "nes": 120.0, "brs": 120.0}
+
+
+class Plan(Scenario, frozen=True, kw_only=True):
+    """Everything that decides a training run. It lasts `steps`, if that is set, or else `seconds`."""
+
+    version: Literal[1] = 1
+    algorithm: Literal["a2c", "ppo", "acktr", "dqn", "nes", "brs"]
+    seed: Annotated[int, Meta(ge=0, le=2**40)] = 0
+    seconds: Weight = 0.0
+    steps: Annotated[int, Meta(ge=0)] = 0
+    start_from: str = ""  # an agent whose weights, robot and observation to begin with
+    unguarded_share: Share = 0.0  # robots that train with the guard off, so that the agent can also drive without it
+    validation_episodes: Count = 256
+    validations: Annotated[int, Meta(ge=0, le=1000)] = 0  # over the whole run; 0 is 8 for a short run, and up to 100
+    a2c: A2CSettings = A2CSettings()
+    ppo: PPOSettings = PPOSettings()
+    acktr: ACKTRSettings = ACKTRSettings()
+    dqn: DQNSettings = DQNSettings()
+    nes: NESSettings = NESSettings()
+    brs: BRSSettings = BRSSettings()
+
+    @property
+    def learner(self) -> Any:
+        """The chosen algorithm's settings."""
+        return getattr(self, self.algorithm)
+
+    @property
+    def sources(self) -> list[str]:
+        """`maps`, as they are to be loaded. A plan holds files by their whole paths, so a name is always built in."""
+        return [built_in_first(name) for name in self.maps]
+
+
+def make_plan(algorithm: str, preset: str = "default", config: Path | None = None, **changes: Any) -> Plan:
+    """A preset, overlaid with a config file and then with `changes`. Changes that are None are ignored."""
+    if algorithm.lower() not in ALGORITHMS:
+        raise UserError(f"no algorithm named '{algorithm}'. {suggest(algorithm, ALGORITHMS)}")
+    chosen = {"algorithm": algorithm.lower()}
+    table = read_preset(preset)
+    if config:
+        with blame(config):
+            table = _overlay(table, read_config(Path(config)))
+            convert(table | chosen, Plan)
+    return _settled(convert(_overlay(table, changes) | chosen, Plan))
+
+
+def change_plan(plan: Plan, config: Path | None = None, **changes: Any) -> Plan:
+    """`plan` overlaid as a preset is."""
+    table = msgspec.to_builtins(plan) | {"maps": plan.sources}
+    if config:
+        with blame(config):
+            convert(table := _overlay(table, read_config(config)), Plan)
+    return _settled(convert(_overlay(table, changes), Plan))
+
+
+def _settled(plan: Plan) -> Plan:
+    """The plan with its robot, maps and budget spelt out, so that it means the same from any folder."""
+
+    def whole(name: str) -> str:
+        return found if isinstance(found := locate(name), str) else str(found.resolve())
+
+    return msgspec.structs.replace(
+        plan,
+        robot=load_robot(plan.robot),
+        maps=tuple(whole(name) if not Path(name).is_absolute() else str(Path(name).resolve()) for name in plan.maps),
+        seconds=0.0 if plan.steps else plan.seconds or USUAL_SECONDS[plan.algorithm],
+    )
+
+
+def plan_from(source: str, algorithm: str | None = None, preset: str | None = None, **changes: Any) -> Plan:
+    """A plan that trains an existing agent further, with its robot, observation, network and kind of preset."""
+    agent = load_agent(source)
+    card, folder = agent.card, agent.folder or Path()
+    if card.task == "explore":
+        usual = "explore"
+    else:
+        usual = "thesis" if card.observation.kind == "thesis" else "hard" if card.observation.movers else "default"
+    changes["robot"] = changes.get("robot") or msgspec.to_builtins(card.robot)
+    parent = folder.name if agent.is_bundled else str(folder)
+    plan = make_plan(algorithm or card.algorithm, preset or usual, start_from=parent, **changes)
+    if reason := misfit(card.robot, load_robot(plan.robot)):
+        raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
+    shape = {
+        name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)
+    }
+    return msgspec.structs.replace(
+        plan,
+        observation=card.observation,
+        rules=msgspec.structs.replace(plan.rules, task=card.task),
+        **{plan.algorithm: msgspec.structs.replace(plan.learner, **shape)},
+    )
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A config file, with the files that it names found beside it. A bare name that is bundled means just that."""
+    table = read_toml(path)
+    check_version(table, 1)
+
+    def beside(name: Any) -> Any:
+        if not (isinstance(name, str) and name):
+            return name
+        if is_built_in(name):
+            return BUNDLED + name
+        is_file = name.lower() not in (*BUNDLED_ROBOTS, *bundled_agents()) and (path.parent / name).exists()
+        return str((path.parent / name).resolve()) if is_file else name
+
+    for key in {"robot", "start_from", "maps"} & set(table):
+        table[key] = [beside(name) for name in table[key]] if isinstance(table[key], list) else beside(table[key])
+    return table
+
+
+def _overlay(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """As `merge`, but a new budget of either kind replaces the old one."""
+    changes = {key: value for key, value in changes.items() if value is not None}
+    budget = {"seconds": 0, "steps": 0} if {"seconds", "steps"} & set(changes) else {}
+    return merge(table | budget, changes)

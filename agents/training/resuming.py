@@ -1,0 +1,98 @@
+"""Checks what a user asks of a resumed run against what the run is."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from agents.agent import load_agent
+from agents.training.plan import Plan, change_plan, make_plan, plan_from, read_config
+from agents.training.provenance import fingerprint, load_provenance
+from agents.training.storage import plan_table
+from core.errors import UserError
+from robot.model import load_robot
+from simulator.worlds.map_sets import load_map_sets
+
+
+def with_maps_found(folder: Path, plan: Plan) -> Plan:
+    """The plan, with each map that was moved together with the run at its new place."""
+    provenance = load_provenance(folder)
+
+    def found(source: str) -> str:
+        record = provenance.of(source)
+        moved = record and not Path(source).exists() and (folder / record.beside).exists()
+        return str((folder / record.beside).resolve()) if record and moved else source
+
+    return msgspec.structs.replace(plan, maps=tuple(map(found, plan.maps)))
+
+
+def maps_changed(folder: Path, plan: Plan) -> bool:
+    """Whether any of the plan's maps is not, or not where, it was when the run was last judged."""
+    provenance, files = load_provenance(folder), [Path(source) for source in plan.maps if Path(source).is_absolute()]
+    known = {record.source: record.fingerprint for record in provenance.maps}
+    return any(path.exists() and known.get(str(path)) != _fingerprint(str(path), plan) for path in files)
+
+
+def _fingerprint(source: str, plan: Plan) -> str:
+    return fingerprint(load_map_sets([source], load_robot(plan.robot).radius, plan.scale or None))
+
+
+def resumed_plan(
+    folder: Path, stored: Plan, algorithm: str, preset: str | None = None, config: Path | None = None,
+    start_from: str | None = None, **changes: Any,
+) -> Plan:  # fmt: skip
+    """The stored plan with a new budget, or a map's new place. Any other difference is refused by name."""
+    asked = change_plan(stored, config, **changes)
+    wanted = [msgspec.structs.replace(asked, algorithm=make_plan(algorithm).algorithm)]
+    parent = start_from or (read_config(config).get("start_from") if config else None)
+    if parent and not _is_parent(folder, stored, parent):
+        raise _refusal(folder, "start_from", stored.start_from or "scratch", parent)
+    if preset:  # what has an option of its own may have been given with it, and need not be given again
+        own = {"maps": asked.maps, "robot": msgspec.to_builtins(asked.robot), "seed": asked.seed, "scale": asked.scale}
+        own["rules"] = {"walkers": asked.rules.walkers, "faults": asked.rules.faults}
+        whole = plan_from(stored.start_from, algorithm, preset, config=config, **own) if stored.start_from else None
+        wanted.append(whole or make_plan(algorithm, preset, config, **own))
+    for plan in wanted:
+        for name, ours, theirs in _differences(plan_table(stored), plan_table(plan)):
+            if name == "maps" and _same_maps(folder, stored, plan.maps):
+                continue
+            if name not in ("seconds", "steps", "start_from", "robot.name"):
+                raise _refusal(folder, name, ours, theirs)
+    return msgspec.structs.replace(stored, maps=asked.maps, seconds=asked.seconds, steps=asked.steps)
+
+
+def _refusal(folder: Path, name: str, ours: Any, theirs: Any) -> UserError:
+    return UserError(
+        f"{folder}: the run there has other settings for '{name}': {str(ours)[:200]}, not {str(theirs)[:200]}. "
+        "Resume it with its own, or start a new run --from it."
+    )
+
+
+def _differences(ours: dict[str, Any], theirs: dict[str, Any], place: str = "") -> Iterator[tuple[str, Any, Any]]:
+    for key in sorted(ours.keys() & theirs.keys(), key=lambda key: (key != "algorithm", key)):
+        if isinstance(ours[key], dict):
+            yield from _differences(ours[key], theirs[key], f"{place}{key}.")
+        elif ours[key] != theirs[key] and not (key == "faults" and set(ours[key]) == set(theirs[key])):
+            yield place + key, ours[key], theirs[key]
+
+
+def _is_parent(folder: Path, stored: Plan, source: str) -> bool:
+    if not stored.start_from:
+        return False
+    named_alike = stored.start_from in (source.lower(), str(Path(source).resolve()))
+    return named_alike or load_agent(source).identity == load_provenance(folder).parent
+
+
+def _same_maps(folder: Path, stored: Plan, maps: Sequence[str]) -> bool:
+    """Whether `maps` are the run's own, perhaps at other places. Without a record, a map that is gone is trusted."""
+    provenance = load_provenance(folder)
+
+    def is_same(old: str, new: str) -> bool:
+        if not (Path(old).is_absolute() and Path(new).is_absolute()):
+            return False
+        record = provenance.of(old)
+        return record.fingerprint == _fingerprint(new, stored) if record else not Path(old).exists()
+
+    gone, come = [name for name in stored.maps if name not in maps], [name for name in maps if name not in stored.maps]
+    return len(maps) == len(stored.maps) and all(map(is_same, gone, come))

@@ -1,0 +1,243 @@
+"""The work of a run: updates, validation and checkpoints, all in the calling thread."""
+
+import math
+import time
+import uuid
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+
+from agents.agent import WEIGHTS, Agent, AgentDriver, Card, bundled_agents, load_agent, load_weights
+from agents.algorithms.parts.learner import make_learner
+from agents.networks.tensors import DamagedError
+from agents.training import storage
+from agents.training.monitor import MonitoredTask
+from agents.training.plan import Plan
+from agents.training.provenance import PROVENANCE, MapRecord, Provenance, load_provenance, record_maps
+from agents.training.validation import Validator, Verdict
+from core.errors import UserError
+from core.files import unused_path
+from core.names import BUNDLED
+from core.settings import to_toml
+from core.simd import aligned_copy
+from robot.model import load_robot
+from simulator.episodes import drive
+from simulator.packing import PackedWorlds
+from simulator.simulation import Simulation
+from simulator.worlds.layout import Layout
+from simulator.worlds.map_sets import layouts_of, load_map_sets
+
+CURVE_POINTS = 200
+LARGEST_SANE_NORM = 3e4
+
+
+class DivergedError(Exception):
+    """The weights or the loss have stopped being usable numbers."""
+
+
+class Trainer:
+    """Carries on from the checkpoint in `folder`, if there is one.
+
+    Attributes:
+        best: the agent with the most merit so far.
+        notices: what the user should know about how this sitting began.
+        spins: whether the robot only spun in the latest validation.
+    """
+
+    def __init__(self, plan: Plan, folder: Path, threads: int) -> None:
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(True)  # the moments of dead units decay into them, which is many times slower
+        # Freeing one large block makes glibc keep smaller ones, instead of faulting them in at every update.
+        np.empty(30 * 2**20, np.uint8)
+        self.plan, self.folder, self.robot = plan, folder, load_robot(plan.robot)
+        tensors, self.progress = storage.load_checkpoint(folder)
+        self.notices: list[str] = []
+        earlier = load_provenance(folder)
+        self._layouts, maps = self._load_maps(earlier)
+        seed = plan.seed + (self.progress.sittings << 41)
+        self.learner = make_learner(plan.algorithm, plan.learner, self._make_task, seed % 2**50)
+        self.card = Card(
+            algorithm=plan.algorithm,
+            task=plan.rules.task,
+            robot=self.robot,
+            observation=plan.observation,
+            network=self.learner.network.architecture,
+        )
+        best, parent = self._stored_best(bool(tensors)), earlier.parent
+        self._identity = best.identity if best else self.progress.identity or uuid.uuid4().hex
+        self._born = best.born if best else time.time()
+        if tensors:
+            self._restore(tensors)
+        elif best:
+            self.learner.network.array[:] = best.parameters
+            if self.progress.steps:
+                self.notices.append("Its checkpoint is missing or damaged, so it carries on from its best weights.")
+        elif plan.start_from:
+            is_bundled = plan.start_from in bundled_agents()
+            self._inherit(agent := load_agent(BUNDLED * is_bundled + plan.start_from))
+            parent = agent.identity
+        self.progress.sittings, self.progress.identity = self.progress.sittings + 1, self._identity
+        self.validator = Validator(plan, self._layouts)
+        self.spins, self._temperature, self._best_merit = False, 1.0, -1.0
+        self._metrics: list[dict[str, float]] = []
+        self._steps_before = self.progress.steps
+        self._validated_at = self.progress.steps if best else -1
+        self._validations = plan.validations or int(np.clip(plan.steps / 1e6 + plan.seconds / 6, 8, 100))
+        self._warm_up()
+        self.notices += filter(None, [self.task.simulation.packed.walkers_missing(self.task.simulation.state)])
+
+        self.outbox = storage.Outbox(folder)
+        about = to_toml(storage.plan_table(plan), Plan), to_toml(Provenance(parent=parent, maps=maps))
+        self.outbox.put(dict(zip((storage.PLAN, PROVENANCE), about, strict=True)), retries=20)
+        if self.outbox.failure:
+            raise UserError(self.outbox.failure)
+        if best:  # a stored merit may be from other maps, or from another release's simulator
+            self._keep_if_best(*self.validator.judge(best))
+        else:
+            self.best = self.latest()
+            self.outbox.put(self.best.files())
+
+    def _load_maps(self, earlier: Provenance) -> tuple[tuple[Layout, ...], tuple[MapRecord, ...]]:
+        plan, map_sets = self.plan, {}
+        for name, source in zip(plan.maps, plan.sources, strict=True):
+            if Path(name).is_absolute() and not Path(name).exists() and (self.folder / storage.PLAN).exists():
+                raise UserError(f"the run's map {name} is gone. Put it back, or resume with --map and its new place.")
+            map_sets[name] = load_map_sets([source], self.robot.radius, plan.scale or None)
+        records = record_maps(self.folder, map_sets)
+        for record in records:
+            if (old := earlier.of(record.source)) and old.fingerprint != record.fingerprint:
+                self.notices.append(f"{record.source} has changed, so the best weights are judged again on it.")
+        every = [map_set for found in map_sets.values() for map_set in found]
+        self.notices += [remark for map_set in every for remark in map_set.remarks()]
+        return layouts_of(every) or plan.layouts(), records
+
+    def _stored_best(self, has_checkpoint: bool) -> Agent | None:
+        try:
+            return load_weights(self.folder, self.card) if (self.folder / WEIGHTS).exists() else None
+        except DamagedError:
+            if not has_checkpoint:
+                raise
+        kept = (self.folder / WEIGHTS).rename(unused_path(self.folder, WEIGHTS, ".damaged"))
+        self.notices.append(f"Its best weights were damaged, and are set aside as {kept.name}.")
+        return None
+
+    def _warm_up(self) -> None:
+        """Compile and load every kernel on a throwaway learner, so that the run's clock counts only training."""
+        settings = self.plan.learner
+        tiny = {
+            "robots": 2,
+            "rollout": 4,
+            "lookahead": 1,
+            "replay": 100,
+            "directions": 1,
+            "episodes": 1,
+            "episode_steps": 8,
+        }
+        settings = msgspec.structs.replace(
+            settings, **{name: value for name, value in tiny.items() if hasattr(settings, name)}
+        )
+        rules = msgspec.structs.replace(self.plan.rules, max_steps=8)
+        packed = PackedWorlds(self._layouts[:1], rules)
+        make_learner(
+            self.plan.algorithm,
+            settings,
+            lambda count, restarts: MonitoredTask(
+                Simulation(packed, self.robot, count, restarts), self.plan.observation
+            ),
+            0,
+        ).update(0.0)
+        drive(AgentDriver(self.latest(), "warm-up"), packed, self.robot, np.arange(2), 0)
+
+    def _make_task(self, count: int, restarts: bool) -> MonitoredTask:
+        plan = self.plan
+        rules = msgspec.structs.replace(plan.rules, max_steps=min(plan.rules.max_steps, plan.learner.episode_steps))
+        simulation = Simulation(PackedWorlds(self._layouts, rules), self.robot, count, restarts)
+        if restarts and rules.guard:  # members of a population must all meet the same conditions
+            simulation.set_guard(np.arange(count) >= count * plan.unguarded_share)
+        self.task = MonitoredTask(simulation, plan.observation)
+        return self.task
+
+    def _restore(self, tensors: dict[str, np.ndarray]) -> None:
+        state = self.learner.state
+        if {name: tuple(value.shape) for name, value in state.items()} != {
+            name: value.shape for name, value in tensors.items()
+        }:
+            raise UserError(
+                f"{self.folder / storage.CHECKPOINT} does not fit {storage.PLAN}. Undo any edit to the plan."
+            )
+        for name, value in tensors.items():
+            state[name].copy_(torch.from_numpy(value))
+
+    def _inherit(self, agent: Agent) -> None:
+        if (agent.card.network, agent.card.observation) != (self.card.network, self.card.observation):
+            raise UserError(
+                f"'{self.plan.start_from}' has another network or observation than this run. "
+                f"Train it with {agent.card.algorithm}, and leave those settings alone."
+            )
+        self.learner.network.array[:] = agent.parameters
+
+    @property
+    def share(self) -> float:
+        return self.progress.share_of(self.plan)
+
+    def latest(self) -> Agent:
+        """A copy of the network as it is now."""
+        record = {"steps": self.progress.steps, "seconds": round(self.progress.seconds, 2), "seed": self.plan.seed}
+        parameters = aligned_copy([self.learner.network.array])
+        return Agent(self.card, parameters, self._temperature, record, self._identity, self._born, self.folder)
+
+    def update(self) -> None:
+        """One update, and then whatever has fallen due. The run's clock counts all of it."""
+        began, before = time.perf_counter(), self.share
+        if self._validated_at < 0 and (self.plan.start_from or self._steps_before):
+            self.validate()  # so that the result is never worse than the agent that it began as
+        metrics = self.learner.update(before)
+        weights = self.learner.network.flat
+        if not (math.sqrt(weights @ weights) < LARGEST_SANE_NORM and all(map(math.isfinite, metrics.values()))):
+            raise DivergedError
+        self._metrics.append(metrics)
+        self.progress.steps = self._steps_before + self.task.steps
+        updated = time.perf_counter()
+        self.progress.seconds += updated - began
+        if int(self.share * self._validations) > int(before * self._validations):
+            self.validate()
+            self.progress.seconds += time.perf_counter() - updated
+            if self.share == 1:
+                self.validate()
+        elif int(self.share * CURVE_POINTS) > int(before * CURVE_POINTS) or not self.progress.curves:
+            self._add_point({})
+
+    def validate(self) -> None:
+        """Judge the network as it is now, and save it if it is the best yet."""
+        if self._validated_at == self.progress.steps:
+            return
+        self._validated_at = self.progress.steps
+        agent, verdict = self.validator.judge(self.latest())
+        self.spins, self._temperature = verdict.spins, agent.temperature
+        self._add_point(verdict.results | {"validation_merit": verdict.merit})
+        if self._keep_if_best(agent, verdict):
+            self.checkpoint()
+
+    def _keep_if_best(self, agent: Agent, verdict: Verdict) -> bool:
+        if is_best := verdict.merit >= self._best_merit:
+            self.best, self._best_merit = replace(agent, record=agent.record | verdict.results), verdict.merit
+            self.outbox.put(self.best.files())
+        return is_best
+
+    def _add_point(self, results: dict[str, float]) -> None:
+        measured = [metrics for metrics in self._metrics if metrics]
+        means = {
+            name: float(np.mean([metrics[name] for metrics in measured])) for name in ("loss", "entropy") if measured
+        }
+        clock = {"steps": self.progress.steps, "seconds": self.progress.seconds}
+        self.progress.curves.append(clock | self.task.rates() | means | results)
+        self._metrics = []
+
+    def checkpoint(self) -> None:
+        tensors = {name: value.numpy() for name, value in self.learner.state.items()}
+        if not all(np.isfinite(value).all() for value in tensors.values()):
+            raise DivergedError
+        self.outbox.put(storage.checkpoint_files(tensors, self.progress))

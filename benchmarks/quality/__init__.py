@@ -1,0 +1,1 @@
+"""How accurate the simulator is, and how well drivers do."""

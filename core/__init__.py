@@ -1,0 +1,1 @@
+"""Plumbing with no robots in it."""

@@ -1,0 +1,57 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def fingerprint(root: Path) -> str:
+    """Names the cache. numba notices an edit only in a kernel's own file, not in the files that it draws on."""
+    digest = hashlib.sha256()
+    for package in ("core", "robot", "simulator", "agents", "ensemble"):
+        for path in sorted((root / package).rglob("*.py")):
+            source = path.read_bytes()
+            if b"compiling import" in source or path.name in ("task.py", "assumptions.py"):  # or holds their constants
+                digest.update(source)
+    return digest.hexdigest()[:12]
+
+
+_CACHE = Path(
+    os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("QuorumNav", False),
+    "kernels-" + fingerprint(Path(__file__).parents[1]),
+)
+# Without numba's runtime there is no atomic reference count on each array passed between kernels.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Wrap an argument in this, or numba compiles the callee again for each literal and each integer width.
+integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and cache it in the user's cache folder."""
+    config: Any = numba.config
+    previous, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
+    try:
+        return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # there is nowhere to write a cache
+        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
+    finally:
+        config.CACHE_DIR = previous
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def record(floats: str = "", integers: str = "", flags: str = "", *nested: tuple[str, np.dtype]) -> np.dtype:
+    groups = ((floats, "f8"), (integers, "i8"), (flags, "?"))
+    return np.dtype([*nested, *((name, kind) for names, kind in groups for name in names.split())], align=True)

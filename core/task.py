@@ -1,0 +1,30 @@
+"""Episodes as a learner sees them."""
+
+from enum import IntEnum
+from typing import Protocol
+
+import numpy as np
+
+
+class Outcome(IntEnum):
+    RUNNING = 0
+    GOAL = 1
+    COLLISION = 2
+    TIMEOUT = 3
+
+
+class Task(Protocol):
+    """N episodes in step. All arrays are overwritten in place.
+
+    The step that ends an episode leaves its final observation. The next step ignores that
+    robot's action and pays nothing: it starts a new episode, or waits if the task does not restart.
+    """
+
+    observations: np.ndarray  # (N, size) float32
+    allowed: np.ndarray  # (N, actions) the action mask
+    rewards: np.ndarray  # (N,) float32
+    outcomes: np.ndarray  # (N,) each an Outcome
+
+    def reset(self, seed: int, episodes: np.ndarray | None = None) -> None: ...
+
+    def step(self, actions: np.ndarray) -> None: ...

@@ -1,0 +1,1 @@
+"""Drivers off the simulator."""

@@ -1,0 +1,106 @@
+"""The Race screen's view: the course and its ghosts, or only what the robot senses; and the result card."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pygame
+
+from assets import COLOURS, member_colour
+from core.task import Outcome
+from desktop.theme import HUGE, LARGE, SMALL, px
+from desktop.widgets.box import Box
+from desktop.widgets.mosaic import ENDINGS
+from desktop.widgets.stage import Stage
+from desktop.widgets.ui import Ui
+from experiments.evaluation import Result
+from experiments.interactive.race import Race
+from simulator import drawing
+
+EYES_REACH = 7.0  # m from the robot to the edge of the view
+
+
+def draw_course(ui: Ui, box: Box, stage: Stage, race: Race) -> None:
+    surface, camera = stage.show(ui, box, race.replay.world), stage.camera
+    drawing.draw_line(surface, camera, [*race.replay.poses, race.simulation.pose()], COLOURS.robot)
+    drawing.draw_simulation(surface, camera, race.simulation)
+    for i, ghost in enumerate(race.ghosts):
+        seconds = ghost.replay.times[-1] if race.over else race.seconds
+        pose, colour = ghost.replay.between(seconds)[0], drawing.blend(member_colour(i), COLOURS.floor, 0.3)
+        drawing.draw_line(surface, camera, [*ghost.replay.poses[: ghost.replay.moment(seconds) + 1], pose], colour)
+        drawing.draw_robot(surface, camera, pose, race.trial.robot.radius, colour)
+    drawing.draw_robot(surface, camera, race.simulation.pose(), race.trial.robot.radius)
+
+
+def draw_robots_eyes(ui: Ui, box: Box, race: Race) -> None:
+    """The scan and the compass, with straight ahead up the screen. Nothing here reads the map."""
+    surface, readings, robot = (
+        ui.surface.subsurface(box.clip(ui.surface.get_rect())),
+        race.simulation.readings,
+        race.trial.robot,
+    )
+    camera, pose = (
+        drawing.Camera(0, 1, min(surface.get_size()) / 2 / min(EYES_REACH, robot.lidar.max_range), surface.get_size()),
+        (0, 0, math.pi / 2),
+    )
+    drawing.draw_fan(surface, camera, pose, readings.scan[0], robot.lidar)
+    drawing.draw_robot(surface, camera, pose, robot.radius)
+    bearing, distance = readings.status["goal_bearing"][0], readings.status["goal_distance"][0]
+    centre, way = camera.to_pixels(pose), np.array([-math.sin(bearing), -math.cos(bearing)])
+    pygame.draw.aacircle(surface, COLOURS.faint, centre.tolist(), px(56), 1)
+    pygame.draw.polygon(
+        surface,
+        COLOURS.good,
+        [
+            (centre + way * px(along) + way[::-1] * (px(aside), -px(aside))).tolist()
+            for along, aside in ((76, 0), (54, 9), (54, -9))
+        ],
+    )
+    label = Box(0, 0, px(70), px(20))
+    label.center = (centre + way * px(100) + box.topleft).tolist()
+    ui.text(label, f"{distance:.1f} m", COLOURS.good, bold=True, align="centre")
+
+
+def draw_countdown(ui: Ui, box: Box, seconds_left: float) -> None:
+    ui.bubble(str(math.ceil(seconds_left)), size=2 * HUGE, midtop=(box.centerx, box.y + px(20)))
+
+
+def draw_result_card(ui: Ui, box: Box, race: Race, own: Result) -> None:
+    """Everyone's figures, the quickest to the goal first."""
+    runners = [(own, COLOURS.robot, race.seconds)]
+    runners += [(ghost.result, member_colour(i), race.finishes[i]) for i, ghost in enumerate(race.ghosts)]
+    runners.sort(key=lambda runner: (runner[0].episodes.last["outcome"][0] != Outcome.GOAL, runner[2]))
+    card = box.cut_bottom(min(84 + 24 * len(runners), 330)).middle(660, 1000)
+    inside = ui.panel(card, 14)
+    place, arrived = (
+        [result for result, _, _ in runners].index(own) + 1,
+        own.episodes.last["outcome"][0] == Outcome.GOAL,
+    )
+    headline = (
+        "You did not reach the goal"
+        if not arrived
+        else "You won"
+        if place == 1
+        else f"You came in place {place} of {len(runners)}"
+    )
+    ui.text(inside.cut_top(26, 4), headline, size=LARGE, bold=True)
+    rows = [(["Driver", "Result", "Time", "Path", "Collisions", "SPL"], COLOURS.muted)]
+    for result, colour, seconds in runners[:10]:
+        last = result.episodes.last[0]
+        figures = [
+            f"{seconds:.2f} s",
+            f"{last['driven']:.1f} m",
+            str(int(last["outcome"] == Outcome.COLLISION)),
+            f"{result.metrics['spl'][0]:.2f}",
+        ]
+        rows.append(
+            (
+                [result.driver if result is own else Path(result.driver).name, ENDINGS[last["outcome"]][0], *figures],
+                colour,
+            )
+        )
+    for words, colour in rows:
+        row = inside.cut_top(22, 2)
+        ui.text(row.cut_left(170), words[0], colour, SMALL + 1, True)
+        for cell, word in zip(row.grid(5), words[1:], strict=True):
+            ui.text(cell, word, colour if colour == COLOURS.muted else COLOURS.text, SMALL + 1, align="right")

@@ -1,0 +1,109 @@
+"""The Train screen's form: what to train, on what, and for how long."""
+
+from typing import Any
+
+from agents.agent import bundled_agents
+from agents.training.plan import ALGORITHMS, USUAL_SECONDS, Plan, make_plan, plan_from
+from core.errors import UserError
+from desktop.library import Library
+from desktop.widgets.box import Box
+from desktop.widgets.controls import ROW, chips, following, text_field
+from desktop.widgets.menu import menu, toggled
+from desktop.widgets.numbers import typed_number
+from desktop.widgets.ui import Ui
+from simulator.scenario import PRESETS
+from simulator.worlds.formats import built_in_first
+
+ALGORITHM_TIPS = {
+    "a2c": "Advantage actor-critic: one step on each short rollout.",
+    "ppo": "Proximal policy optimisation: reuses each rollout, in cautious steps. A good first choice.",
+    "acktr": "Actor-critic along the natural gradient, within a trust region.",
+    "dqn": "Learns each action's value from replayed experience.",
+    "nes": "Natural evolution strategies: no gradients, only ranked trials.",
+    "brs": "Basic random search over a linear policy.",
+}
+SCRATCH, PRESET_ROBOT = "scratch", "the preset's"
+
+
+class TrainForm:
+    def __init__(self, library: Library) -> None:
+        self.library, self._bundled = library, list(bundled_agents())
+        self.preset, self.robot, self.start_from, self.seed = "default", PRESET_ROBOT, SCRATCH, "0"
+        self.maps: list[str] = []
+        self._choose("ppo")
+
+    def _choose(self, algorithm: str) -> None:
+        """Fill the fields with the preset's values for an algorithm."""
+        settings = make_plan(algorithm, self.preset).learner
+        self.algorithm, self.seconds = algorithm, f"{USUAL_SECONDS[algorithm]:g}"
+        self.rate, self.hidden = f"{settings.learning_rate:g}", " ".join(map(str, settings.hidden))
+
+    def draw(self, ui: Ui, side: Box) -> None:
+        library = self.library
+        ui.key_cap(ui.heading(side, "Algorithm"), "A")
+        algorithm = chips(ui, side.cut_top(ROW - 2), ALGORITHMS, self.algorithm, ALGORITHM_TIPS)
+        if algorithm := algorithm or (following(ALGORITHMS, self.algorithm) if ui.key("A", "Next algorithm") else None):
+            self._choose(algorithm)
+        tip = "Generated maps make an agent that drives anywhere. Tick maps of your own to specialise it."
+        if name := menu(
+            ui,
+            side.cut_top(ROW),
+            "Maps",
+            ", ".join(self.maps) or "generated",
+            lambda: list(library.maps()),
+            "M",
+            tip,
+            self.maps,
+        ):
+            self.maps = toggled(self.maps, name)
+        tip = (
+            "default learns quickest; hard is for buildings and crowds; explore has no goal; thesis is Orellana's "
+            "experiment."
+        )
+        if preset := menu(ui, side.cut_top(ROW), "Preset", self.preset, list(PRESETS), "P", tip):
+            self.preset = preset
+            self._choose(self.algorithm)
+        robots = [PRESET_ROBOT, *library.robots()]
+        self.robot = (
+            menu(ui, side.cut_top(ROW), "Robot", self.robot, robots, "B", "Its size, actions and lidar.") or self.robot
+        )
+        tip = "Begin with random weights, or with those of an agent."
+        starts = [SCRATCH, *self._bundled, *(name for name, run in library.runs.items() if run.snapshot.agent)]
+        self.start_from = (
+            menu(ui, side.cut_top(ROW), "Start from", self.start_from, starts, "F", tip) or self.start_from
+        )
+        left, right = side.cut_top(ROW).grid(2)
+        self.seconds = text_field(ui, left, "Seconds", self.seconds, "T", "How long to train.")
+        self.seed = text_field(ui, right, "Seed", self.seed, "K", "Another seed makes another agent.")
+        left, right = side.cut_top(ROW).grid(2)
+        self.rate = text_field(ui, left, "Rate", self.rate, "R", "The learning rate. Too high a rate diverges.")
+        self.hidden = text_field(ui, right, "Layers", self.hidden, "L", "The width of each hidden layer.")
+
+    def plan(self) -> Plan:
+        if not (seconds := typed_number("Seconds", self.seconds)):
+            raise UserError("Seconds must be above 0.")
+        learner = {
+            "learning_rate": typed_number("Rate", self.rate),
+            "hidden": [
+                int(typed_number("Layers", width, whole=True)) for width in self.hidden.replace(",", " ").split()
+            ],
+        }
+        known = self.library.maps()
+        maps = [known[name] for name in self.maps if name in known]
+        if len(scales := set(filter(None, map(self.library.scale_of, maps)))) > 1 or (scales and len(maps) > 1):
+            raise UserError(
+                "a picture's scale applies to the whole run. Train on it alone, or save it from the Editor first."
+            )
+        changes: dict[str, Any] = {
+            "preset": self.preset,
+            "maps": [*map(built_in_first, maps)] or None,
+            "scale": min(scales, default=None),
+            "robot": self.library.robots().get(self.robot),
+            "seconds": seconds,
+            "seed": int(typed_number("Seed", self.seed, whole=True)),
+            self.algorithm: learner,
+        }
+        if self.start_from == SCRATCH:
+            return make_plan(self.algorithm, **changes)
+        del changes["preset"]
+        return plan_from(self.library.source_of(self.start_from), self.algorithm, **changes)

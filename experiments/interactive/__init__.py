@@ -1,0 +1,1 @@
+"""Episodes that a person watches, races or replays."""

@@ -1,0 +1,65 @@
+"""The one interface behind which agents, ensembles, planners and people all drive."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+
+import numpy as np
+
+from core.errors import UserError
+from robot.model import Robot
+from robot.readings import Readings
+
+
+class Driver(ABC):
+    """Readings in, a probability for each action out. The most probable allowed action is driven.
+
+    A driver holds the memory of the robots that it is driving, so each simulation needs its own.
+    """
+
+    name: str = "driver"
+    members: Sequence["Driver"] = ()
+    privileged = False  # whether it needs what no real robot has: the true map and pose
+    task: str | None = None  # "goal" or "explore", if it can do only one
+
+    @property
+    def robot(self) -> Robot | None:
+        """The robot that this driver was made for, if it matters."""
+        return None
+
+    @property
+    def signature(self) -> Hashable:
+        """Equal for two drivers that drive alike, whatever they are called."""
+        return type(self), self.name
+
+    @property
+    def explores(self) -> bool:
+        return any(driver.task == "explore" for driver in everyone(self))
+
+    def check_task(self, task: str) -> None:
+        for driver in everyone(self):
+            if driver.task not in (None, task):
+                skill, others = (
+                    ("explores", "ppo or quorum")
+                    if driver.task == "explore"
+                    else ("needs a goal", "frontier or explorer-ppo")
+                )
+                raise UserError(f"'{driver.name}' {skill}, so it cannot do the task '{task}'. Try {others}.")
+
+    def start(self, robot: Robot, count: int) -> None:  # noqa: B027
+        """Get ready to drive `count` robots. Raises UserError if they do not suit this driver."""
+
+    @abstractmethod
+    def decide(self, readings: Readings) -> np.ndarray:
+        """(N, actions) probabilities. Forget a robot's past where `readings.status["fresh"]`."""
+
+
+def everyone(driver: Driver) -> Iterator[Driver]:
+    """A driver, its members, and theirs."""
+    yield driver
+    for member in driver.members:
+        yield from everyone(member)
+
+
+def choose(probabilities: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """(..., N) the most probable allowed action of each robot."""
+    return np.asarray(np.where(allowed, probabilities, -1).argmax(axis=-1))

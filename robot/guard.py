@@ -1,0 +1,77 @@
+"""The collision guard. It judges actions by the scan alone."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from core.compiling import integer, kernel
+from core.geometry import arc_poses
+from core.simd import WIDTH, aligned_zeros, count_bits, load, lowest_bit, padded
+from robot.model import Robot
+
+NOISE_LIMIT = 3.0  # standard deviations; the lidar's stated precision
+
+
+def swept_reach(robot: Robot, with_margin: bool = True) -> np.ndarray:
+    """(actions, beams) how far each action's swept disc reaches along each beam; 0 where it sweeps nothing new.
+
+    The margin covers the noise and the gap between beams. It grows from nothing over the first
+    part of the arc, so that a robot which is already close to a wall may still drive away.
+    """
+    lidar = robot.lidar
+    reach = np.zeros((len(robot.actions), lidar.beams))
+    cos, sin = np.cos(lidar.angles), np.sin(lidar.angles)
+    for action, (speed, turn_rate) in enumerate(robot.actions):
+        if not speed:
+            continue
+        length = speed * robot.period
+        shares = np.linspace(0, 1, int(np.clip(20 * length / robot.radius, 32, 512)))[1:, None]
+        x, y, _ = arc_poses(speed, turn_rate, shares * robot.period).transpose(2, 0, 1)
+        margin = NOISE_LIMIT * lidar.noise + lidar.spacing * (robot.radius + length) + 0.002
+        radius = robot.radius + with_margin * margin * np.minimum(shares * max(length / (2 * margin), 1), 1)
+        half_chord_squared = radius**2 - (x * sin - y * cos) ** 2
+        exits = np.where(half_chord_squared > 0, x * cos + y * sin + np.sqrt(half_chord_squared.clip(0)), 0).max(axis=0)
+        reach[action] = np.where(exits > robot.radius, exits, 0)
+    return reach
+
+
+class GuardTables(NamedTuple):
+    reach: np.ndarray  # (actions + 1, padded beams) the least range that each beam must read; last, the most of those
+    first_beam: int  # outside these, in whole lanes, `reach` is 0
+    stop_beam: int
+
+
+@lru_cache(maxsize=16)
+def guard_tables(robot: Robot) -> GuardTables:
+    lidar, swept = robot.lidar, swept_reach(robot)
+    reach = aligned_zeros(len(robot.actions) + 1, padded(lidar.beams))
+    # Anything nearer than min_range reads as min_range, so that reading must count as a threat.
+    reach[:-1, : lidar.beams] = np.where(swept > 0, swept.clip(lidar.min_range + 1e-4, lidar.max_range), 0)
+    reach[-1] = reach.max(axis=0)
+    beams = np.flatnonzero(reach[-1]).tolist() or [0]
+    return GuardTables(reach, beams[0] // WIDTH * WIDTH, padded(beams[-1] + 1))
+
+
+@kernel
+def mark_safe(ranges: np.ndarray, robot: int, tables: GuardTables, safe: np.ndarray) -> bool:
+    """Mark the actions whose `reach` every beam exceeds. Returns whether any is.
+
+    The last row of `reach` is the most of any action, so most of the scan needs one comparison.
+    """
+    reach = tables.reach
+    width, actions, unsafe = ranges.shape[1], len(reach) - 1, 0
+    for group in range(tables.first_beam, tables.stop_beam, 64 * WIDTH):
+        close = 0
+        for block in range(min(64, (tables.stop_beam - group) // WIDTH)):
+            beam = group + block * WIDTH
+            close |= integer((load(ranges, robot * width + beam) < load(reach, actions * width + beam)) != 0) << block
+        while close:
+            beam = group + lowest_bit(close) * WIDTH
+            close &= close - 1
+            measured = load(ranges, robot * width + beam)
+            for action in range(actions):
+                unsafe |= integer((measured < load(reach, action * width + beam)) != 0) << action
+    for action in range(actions):
+        safe[robot, action] = not unsafe >> action & 1
+    return bool(count_bits(unsafe) < actions)

@@ -1,0 +1,100 @@
+"""The scan in bins of a few neighbouring beams, which is less noisy and quicker to search."""
+
+import math
+
+import numpy as np
+
+from core.compiling import helper, kernel
+from core.trigonometry import direction
+from robot.readings import Readings
+
+EDGE = 0.17  # m; a larger jump between neighbouring returns parts two things
+NOISE_MEMORY = 0.7
+
+
+@helper
+def _roughness(scan: np.ndarray, max_range: float) -> float:
+    """A beam's standard deviation, from second differences, whose mean size is √(12 / π) times that."""
+    bends, count = 0.0, 1e-9
+    for beam in range(1, len(scan) - 1, 8):
+        bend = abs(scan[beam - 1] - 2 * scan[beam] + scan[beam + 1])
+        usable = (bend < 2 * EDGE) & (scan[beam] < max_range)
+        bends, count = bends + bend * usable, count + usable
+    return bends / count / math.sqrt(12 / math.pi)
+
+
+@kernel
+def bin_scan(
+    ranges: np.ndarray, status: np.ndarray, beams: int, width: int, max_range: float, shortest: np.ndarray,
+    surface: np.ndarray, noise: np.ndarray,
+) -> None:  # fmt: skip
+    """Of every `width` beams, the `shortest`, and the mean of those on the same `surface`. Both heal dropped beams.
+
+    `noise` (N,) gets a beam's standard deviation in metres.
+    """
+    for robot in range(len(status)):
+        if not status[robot]["active"]:
+            continue
+        scan = ranges[robot]
+        for i in range(shortest.shape[1]):
+            first, stop = np.uint64(i * width), np.uint64(min((i + 1) * width, beams))
+            least, total, count = scan[first], np.float32(0), np.float32(0)
+            for beam in range(first, stop):
+                least = min(least, scan[beam])
+            for beam in range(first, stop):
+                near = np.float32(scan[beam] < least + np.float32(EDGE))
+                total, count = total + near * scan[beam], count + near
+            shortest[robot, i], surface[robot, i] = least, total / count if least < max_range else least
+        memory = 0.0 if status[robot]["fresh"] else NOISE_MEMORY
+        noise[robot] = memory * noise[robot] + (1 - memory) * _roughness(scan[:beams], max_range)
+
+
+@helper
+def bin_at(angles: np.ndarray, x: float, y: float) -> int:
+    """The bin that looks at a point in the robot's frame. It may lie outside the scan."""
+    return int(np.floor((direction(x, y) - angles[0]) / (angles[1] - angles[0]) + 0.5))
+
+
+@helper
+def depth_behind(bins: np.ndarray, angles: np.ndarray, max_range: float, x: float, y: float) -> float:
+    """How far the scan sees past a point in the robot's frame. Without a return it proves nothing, and gives -inf."""
+    i = bin_at(angles, x, y)
+    if not 0 < i < len(bins) - 1:
+        return -math.inf
+    seen = min(bins[i - 1], bins[i], bins[i + 1])
+    return float(seen - math.sqrt(x * x + y * y)) if seen < max_range else -math.inf
+
+
+@helper
+def shows_surface(bins: np.ndarray, angles: np.ndarray, tolerance: float, x: float, y: float) -> bool:
+    """Whether a point in the robot's frame lies on the scan's outline."""
+    i, distance = bin_at(angles, x, y), math.sqrt(x * x + y * y)
+    if not 0 < i < len(bins) - 1:
+        return False
+    right, middle, left = bins[i - 1], bins[i], bins[i + 1]
+    return bool(min(right, middle, left) - tolerance < distance < max(right, middle, left) + tolerance)
+
+
+BIN = math.radians(0.75)
+
+
+class BinnedScan:
+    """The scan at about BIN a value.
+
+    Attributes:
+        ranges, surface: (N, bins) each bin's shortest range, and the less noisy mean of the surface that gave it.
+        noise: (N,) one beam's standard deviation, in metres, as the scans show it.
+    """
+
+    def __init__(self, readings: Readings) -> None:
+        lidar = readings.robot.lidar
+        self._width = max(min(round(BIN / lidar.spacing), lidar.beams // 4), 1)
+        self.angles = lidar.angles[:: self._width] + (self._width - 1) / 2 * lidar.spacing
+        self.directions = np.column_stack([np.cos(self.angles), np.sin(self.angles)])
+        self.ranges, self.surface = np.zeros((2, len(readings.status), len(self.angles)), np.float32)
+        self.noise = np.zeros(len(readings.status))
+        self.max_range = float(np.float32(lidar.max_range))
+
+    def update(self, readings: Readings) -> None:
+        beams, outputs = readings.scan.shape[1], (self.ranges, self.surface, self.noise)
+        bin_scan(readings.arrays.ranges, readings.status, beams, self._width, self.max_range, *outputs)

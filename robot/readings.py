@@ -1,0 +1,82 @@
+"""What a real robot knows. A driver gets this and nothing else."""
+
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from core.compiling import record
+from core.randomness import fill_uniform
+from core.simd import aligned_zeros, padded
+from robot.model import Robot
+
+NO_ACTION = -1
+STATUS = record("x y heading goal_bearing goal_distance stamp", "last_action key serial", "active fresh")
+
+
+class Percept(Protocol):
+    """Something worked out from a run of readings, such as a map."""
+
+    def __init__(self, readings: "Readings") -> None: ...
+
+    def update(self, readings: "Readings") -> None: ...
+
+
+P = TypeVar("P", bound=Percept)
+
+
+class ReadingArrays(NamedTuple):
+    """Readings as kernels take them."""
+
+    ranges: np.ndarray  # (N, beams padded to whole lanes)
+    status: np.ndarray  # (N,) STATUS
+    safe: np.ndarray
+    allowed: np.ndarray
+
+
+class Readings:
+    """The readings of N robots. Each step overwrites the arrays in place, so copy what you keep.
+
+    Attributes:
+        robot: the `Robot` that they all are.
+        scan: (N, beams) metres, rightmost beam first. A beam with no return reads the lidar's maximum range.
+        odometry: (N, 3) x, y and heading, from the episode's start.
+        goal_bearing, goal_distance: (N,) radians to the left, and metres to the goal's centre.
+        stamp: (N,) the time of the reading, in seconds.
+        last_action: (N,) NO_ACTION before the first.
+        fresh: (N,) whether this is an episode's first reading.
+        active: (N,) false for a robot that has finished, whose row may be ignored.
+        status: (N,) records of the above, and of `serial`, which counts episodes, and `key`, which seeds `random`.
+        safe: (N, actions) whether the scan shows room for each action.
+        allowed: (N, actions) the action mask: `safe` while the guard is on and some action is; otherwise all true.
+    """
+
+    def __init__(self, robot: Robot, count: int) -> None:
+        self.robot = robot
+        self.status = status = np.zeros(count, STATUS)
+        self.safe, self.allowed = np.ones((2, count, len(robot.actions)), bool)
+        self.arrays = ReadingArrays(aligned_zeros(count, padded(robot.lidar.beams)), status, self.safe, self.allowed)
+        self.scan = self.arrays.ranges[:, : robot.lidar.beams]
+        self.odometry: np.ndarray = structured_to_unstructured(status[["x", "y", "heading"]])
+        self.goal_bearing, self.goal_distance = status["goal_bearing"], status["goal_distance"]
+        self.stamp, self._serial, self.last_action = status["stamp"], status["serial"], status["last_action"]
+        self.fresh, self.active = status["fresh"], status["active"]
+        self.percepts: dict[type, Any] = {}
+        self._perceived_at: dict[type, tuple[bytes, bytes]] = {}
+
+    def perceive(self, kind: type[P]) -> P:
+        """These readings' percept of a kind, updated once for each stamp."""
+        moment = self.stamp.tobytes(), self._serial.tobytes()
+        if self._perceived_at.get(kind) != moment:
+            if kind not in self.percepts:
+                self.percepts[kind] = kind(self)
+            self.percepts[kind].update(self)
+            self._perceived_at[kind] = moment
+        percept: P = self.percepts[kind]
+        return percept
+
+    def random(self, stream: int = 0) -> np.ndarray:
+        """(N,) uniform numbers that depend only on the seed, the episode, the step and `stream`."""
+        draws = np.empty(len(self.status))
+        fill_uniform(self.status["key"].copy(), stream, draws)
+        return draws

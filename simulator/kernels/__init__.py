@@ -1,1 +1,0 @@
-"""The numba kernels. All are serial, allocate nothing and release the GIL."""

@@ -1,0 +1,1 @@
+"""What really happens: motion, collisions, the lidar, walkers and faults."""

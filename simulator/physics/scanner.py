@@ -1,0 +1,61 @@
+"""A lidar's tables for the scan kernel, and the ideal scan."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from core.simd import aligned_zeros, padded
+from robot.guard import NOISE_LIMIT, guard_tables
+from robot.model import Lidar, Robot
+from simulator.physics.faults import NOISE_OFFSETS
+from simulator.physics.lidar import COSINES, SINES, scan
+from simulator.physics.spatial_index import new_stack
+from simulator.records import LIDAR
+from simulator.worlds.layout import Layout
+
+
+def describe(robot: Robot, camera_on: bool, ideal: bool = False) -> np.void:
+    """The kernel's record of a robot's sensors. Ideal ones have no noise, and beams of no width."""
+    lidar, camera = robot.lidar, robot.camera
+    in_cone = np.flatnonzero(
+        (np.abs(np.degrees(lidar.angles)) <= camera.field_of_view / 2 + 1e-9) & bool(camera_on and camera.field_of_view)
+    )
+    values = (
+        *(lidar.beams, lidar.angles[0], 2 * math.pi / lidar.spacing, lidar.min_range, lidar.max_range),
+        *((0.0, 0.0) if ideal else (lidar.noise, guard_tables(robot).reach.max())),
+        *(in_cone[[0, -1]] if len(in_cone) else (0, -1)),
+        *(camera.min_range, camera.max_range),
+    )
+    record: np.void = np.array([values], LIDAR)[0]
+    return record
+
+
+def beam_table(lidar: Lidar) -> np.ndarray:
+    """Each beam's direction from the first beam, and one thread's depth buffer."""
+    table = aligned_zeros(3, padded(lidar.beams))
+    angles = np.arange(table.shape[1]) * lidar.spacing
+    table[COSINES], table[SINES] = np.cos(angles), np.sin(angles)
+    return table
+
+
+@lru_cache(maxsize=16)
+def normal_table(beams: int) -> np.ndarray:
+    """Unit Gaussians, cut off at the lidar's precision. Each scan reads them from a random offset."""
+    normal = np.random.default_rng(0).standard_normal(NOISE_OFFSETS + padded(beams))
+    return normal.clip(-NOISE_LIMIT, NOISE_LIMIT).astype(np.float32)
+
+
+def ideal_scans(layout: Layout, robot: Robot, poses: np.ndarray, camera_on: bool = True) -> np.ndarray:
+    """(N, beams) noise-free ranges from (N, 3) poses, rightmost first."""
+    (left, bottom, _, _), index = layout.world.bounds, layout.index
+    tables = (
+        describe(robot, camera_on, ideal=True),
+        beam_table(robot.lidar),
+        new_stack(),
+        normal_table(robot.lidar.beams),
+    )
+    ranges = aligned_zeros(len(poses), padded(robot.lidar.beams))
+    for i, (x, y, heading) in enumerate(np.asarray(poses, float)):
+        scan(index, 0, index, 0, x - left, y - bottom, heading, *tables, 0, ranges, i)
+    return ranges[:, : robot.lidar.beams]

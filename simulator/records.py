@@ -1,0 +1,79 @@
+"""The records and bundles of arrays that the simulation's kernels read and write.
+
+Positions are in the map's frame. The spatial index counts from a world's (left, bottom) and a roadmap from its own
+corner, which keeps float32 exact enough in frames far from the origin.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from core.compiling import record
+
+# `first_camera_beam` to `last_camera_beam` also see low obstacles, from `camera_near` to `camera_far`.
+_LIDAR_FLOATS = (
+    "beams_per_turn min_range max_range noise echo_range first_camera_beam last_camera_beam camera_near camera_far"
+)
+LIDAR = np.dtype(
+    [("beams", "i8"), ("first_angle", "f8"), *((name, "f4") for name in _LIDAR_FLOATS.split())], align=True
+)
+# One robot. `to_go` is the shortest path's length and `progress` its fall in the last step; `key` seeds the episode.
+# A robot that restarts goes on by `stride` episodes. `next_world` overrides its next episode's world, unless it is -1.
+STATE = record(
+    "x y heading goal_x goal_y goal_radius goal_bearing goal_distance to_go progress seconds driven driven_to_goal "
+    "score total_reward walkers_planned_until coverage",
+    "seed episode stride next_world key world region goals steps outcome part tiles_covered artifacts_found walkers",
+    "guarded hit_walker",
+)
+GRID = record("left bottom tile_size", "at rows columns")  # a roadmap, whose tiles begin at `at`
+WORLD = record(
+    "left bottom",
+    "root first_route routes walkers first_destination destinations faults",
+    "",
+    ("grid", GRID),
+    ("walker_grid", GRID),
+)
+REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
+WALKER = record("x y vx vy speed", "destination blocked")
+RULES = record(
+    "radius period time_limit collision_cost detour_cost crowding_cost",
+    "",
+    "draws_worlds in_order new_goal pays_progress restarts explores",
+    ("lidar", LIDAR),
+)
+
+
+class MapArrays(NamedTuple):
+    """Any number of worlds, laid end to end. A WORLD or a REGION says where its own parts begin."""
+
+    worlds: np.ndarray  # WORLD
+    regions: np.ndarray  # REGION
+    routes: np.ndarray  # (routes, 2) a start's and a goal's region
+    onward: np.ndarray  # the goals that may follow each goal
+    destinations: np.ndarray  # where in `fields` each of the walkers' destinations is
+    blocks: np.ndarray  # the spatial indexes
+    spots: np.ndarray  # (tiles, 2) the roadmaps' points
+    links: np.ndarray  # (tiles,) which neighbours each is joined to
+    fields: np.ndarray  # metres from each tile to a goal or a destination
+
+
+class Stream(IntEnum):
+    """The counters with which random numbers are drawn from an episode's key. A series counts down from its own."""
+
+    HEADING = -1
+    START_JITTER = -2
+    DRIFT = -50
+    BLIND_SECTOR = -51
+    WORLD = -99
+    NEXT_GOAL = -100
+    WALKERS = -1000
+    ARTIFACTS = -10_000
+
+
+class StepStream(IntEnum):
+    """Likewise, from a step's key. Drivers have the counters from 0 up."""
+
+    SLIP = -1
+    EXTRA_NOISE = -2
+    DROPPED_BEAMS = -3

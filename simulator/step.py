@@ -1,0 +1,213 @@
+"""One step of every robot, in four phases: move, collide, score and sense. Starting an episode is a call of its own."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.compiling import helper, integer, kernel
+from core.geometry import along_arc, wrap
+from core.randomness import mix
+from core.task import Outcome
+from core.trigonometry import direction
+from robot.guard import GuardTables, mark_safe
+from robot.readings import NO_ACTION, ReadingArrays
+from simulator.physics import faults, walkers
+from simulator.physics.lidar import scan
+from simulator.physics.motion import draw_task, drive_arc, set_goal
+from simulator.records import MapArrays, Stream
+from simulator.rewards import progress_reward, thesis_reward
+from simulator.worlds.distance_fields import enter
+
+
+class Truth(NamedTuple):
+    """How things really are for N robots."""
+
+    rules: np.ndarray  # (1,) RULES
+    states: np.ndarray  # (N,) STATE
+    walkers: np.ndarray  # (N, most walkers) WALKER
+    rewards: np.ndarray  # (N,) what the last step paid
+
+
+class Share(NamedTuple):
+    """Robots `first` to `stop`, with scratch space of their own, so that threads can step shares at once."""
+
+    first: int
+    stop: int
+    stack: np.ndarray  # for walking the spatial index
+    beam_table: np.ndarray
+    walker_blocks: np.ndarray  # the walkers, as blocks of the index
+
+
+class Arc(NamedTuple):
+    """What a robot drives in one step."""
+
+    length: float  # m
+    turn: float  # radians
+    seconds: float
+    grip: float  # the share of the wheels' travel that moves the robot
+
+
+@helper
+def _move(
+    state: np.void, rules: np.void, crowd: np.ndarray, maps: MapArrays, stack: np.ndarray, velocity: np.ndarray,
+    seconds: float, step_key: int,
+) -> Arc:  # fmt: skip
+    """The walkers choose their velocities. Returns the arc that the robot drives if nothing is in its way."""
+    world = maps.worlds[state["world"]]
+    if world["walkers"] and state["seconds"] + seconds > state["walkers_planned_until"] + 1e-9:
+        state["walkers_planned_until"] = state["seconds"] + max(seconds, rules["period"])
+        walkers.plan(state, crowd, max(seconds, rules["period"]), maps, stack)
+    grip = faults.grip(world["faults"], step_key)
+    return Arc(velocity[0] * seconds * grip, velocity[1] * seconds * grip, seconds, grip)
+
+
+@helper
+def _collide(
+    state: np.void, radius: float, crowd: np.ndarray, maps: MapArrays, stack: np.ndarray, arc: Arc
+) -> Arc:  # fmt: skip
+    """Everyone goes on until the robot meets a walker, a wall or its goal. Returns the part of the arc driven."""
+    world = maps.worlds[state["world"]]
+    until_walker = walkers.first_touch(state, crowd, world["walkers"], radius, arc.length, arc.turn, arc.seconds)
+    share = min(until_walker, 1.0)
+    share *= drive_arc(state, world, radius, maps.blocks, stack, arc.length * share, arc.turn * share)
+    if state["outcome"] == Outcome.RUNNING and until_walker <= 1:
+        state["outcome"], state["hit_walker"] = Outcome.COLLISION, True
+    driven = Arc(arc.length * share, arc.turn * share, arc.seconds * share, arc.grip)
+    walkers.walk(crowd, world["walkers"], driven.seconds)
+    state["heading"] = wrap(state["heading"])
+    state["seconds"] += driven.seconds
+    state["driven"] += driven.length
+    return driven
+
+
+@helper
+def _arrive(state: np.void, rules: np.void, maps: MapArrays) -> None:
+    """Count a goal, and draw the next if the rules ask for one."""
+    state["goals"] += 1
+    if state["goals"] == 1:
+        state["driven_to_goal"] = state["driven"]
+    reached = maps.regions[state["region"]]
+    if rules["new_goal"] and reached["onward"]:
+        pick = state["goals"] - 1 if rules["in_order"] else mix(state["key"], Stream.NEXT_GOAL - state["goals"])
+        set_goal(state, maps.regions, integer(maps.onward[reached["first_onward"] + pick % reached["onward"]]))
+        state["outcome"] = Outcome.RUNNING
+
+
+@helper
+def _locate_goal(state: np.void, rules: np.void, maps: MapArrays) -> None:
+    """Update the goal's bearing and distance, and the progress along the shortest path to it."""
+    state["progress"] = 0
+    if rules["explores"]:
+        return
+    dx, dy = state["goal_x"] - state["x"], state["goal_y"] - state["y"]
+    state["goal_bearing"] = wrap(direction(dx, dy) - state["heading"])
+    state["goal_distance"] = math.sqrt(dx * dx + dy * dy)
+    if rules["pays_progress"]:
+        grid, field_at = maps.worlds[state["world"]]["grid"], maps.regions[state["region"]]["field_at"]
+        x, y = state["x"] - grid["left"], state["y"] - grid["bottom"]
+        _, to_go = enter(maps.spots, grid["at"], maps.fields, field_at, grid["columns"], grid["tile_size"], x, y)
+        if to_go < math.inf:
+            state["progress"] = state["to_go"] - to_go if state["to_go"] < math.inf else 0.0
+            state["to_go"] = to_go
+
+
+@helper
+def _score(state: np.void, rules: np.void, crowd: np.ndarray, maps: MapArrays, moved: float) -> float:
+    """Decide whether the episode goes on. Returns the step's reward; an explorer's is paid by `exploration`."""
+    event, old_bearing, old_distance = state["outcome"], state["goal_bearing"], state["goal_distance"]
+    if event == Outcome.GOAL:
+        _arrive(state, rules, maps)
+    if state["outcome"] == Outcome.RUNNING and state["seconds"] >= rules["time_limit"]:
+        state["outcome"] = Outcome.TIMEOUT
+    _locate_goal(state, rules, maps)
+    if rules["explores"]:
+        return 0.0
+    ending = event if event != Outcome.RUNNING else state["outcome"]
+    score = thesis_reward(ending, old_distance - state["goal_distance"], moved, old_bearing, state["goal_bearing"])
+    state["score"] += score
+    if not rules["pays_progress"]:
+        return score
+    crowding = walkers.crowding(state, crowd, maps.worlds[state["world"]]["walkers"], rules["radius"])
+    return progress_reward(event, state["progress"], moved, crowding, rules)
+
+
+@helper
+def _count_wheel_turns(status: np.void, driven: Arc, drift: float) -> None:
+    """Odometry: the wheels report the distance that they turned through, and a drifting gyroscope the turn."""
+    length, turn = driven.length / driven.grip, driven.turn + driven.length * drift
+    status["x"], status["y"], heading = along_arc(status["x"], status["y"], status["heading"], length, turn)
+    status["heading"] = wrap(heading)
+
+
+@helper
+def _begin(robot: int, draw: bool, truth: Truth, maps: MapArrays, status: np.void, stack: np.ndarray) -> None:
+    state, rules = truth.states[robot], truth.rules[0]
+    if draw:
+        draw_task(state, rules, maps, stack)
+    walkers.scatter(state, truth.walkers[robot], maps)
+    _locate_goal(state, rules, maps)
+    status["x"] = status["y"] = status["heading"] = 0.0
+    status["last_action"], status["active"], status["fresh"] = NO_ACTION, True, True
+    status["serial"] += 1
+
+
+@kernel
+def begin(
+    chosen: np.ndarray, draw: bool, truth: Truth, maps: MapArrays, statuses: np.ndarray, stack: np.ndarray
+) -> None:
+    """Start the episodes of the (N,) `chosen` robots: with a drawn start and goal, or else with those they have."""
+    for robot in range(len(chosen)):
+        truth.rewards[robot], statuses[robot]["active"] = 0, False
+        if chosen[robot]:
+            _begin(robot, draw, truth, maps, statuses[robot], stack)
+
+
+@kernel
+def advance(
+    velocities: np.ndarray, seconds: float, truth: Truth, maps: MapArrays, statuses: np.ndarray, share: Share
+) -> None:
+    """Move, collide and score, for `seconds` at (N, 2) m/s and rad/s. A robot that has finished restarts or waits."""
+    rules = truth.rules[0]
+    for robot in range(share.first, share.stop):
+        state, crowd, status = truth.states[robot], truth.walkers[robot], statuses[robot]
+        truth.rewards[robot], status["active"], status["fresh"] = 0, state["outcome"] == Outcome.RUNNING, False
+        if status["active"]:
+            arc = _move(state, rules, crowd, maps, share.stack, velocities[robot], seconds, status["key"])
+            driven = _collide(state, rules["radius"], crowd, maps, share.stack, arc)
+            truth.rewards[robot] = _score(state, rules, crowd, maps, driven.length)
+            state["total_reward"] += truth.rewards[robot]
+            _count_wheel_turns(status, driven, faults.drift(maps.worlds[state["world"]]["faults"], state["key"]))
+        elif rules["restarts"]:
+            state["episode"] += state["stride"]
+            _begin(robot, True, truth, maps, status, share.stack)
+
+
+@kernel
+def sense(
+    truth: Truth, worlds: np.ndarray, blocks: np.ndarray, noise: np.ndarray, guard: GuardTables,
+    readings: ReadingArrays, faultless_scans: np.ndarray, share: Share,
+) -> None:  # fmt: skip
+    """Stamp the active robots' readings, and give them a scan, the goal and the guard's verdicts."""
+    lidar = truth.rules[0]["lidar"]
+    for robot in range(share.first, share.stop):
+        state, status = truth.states[robot], readings.status[robot]
+        if not status["active"]:
+            continue
+        world = worlds[state["world"]]
+        status["stamp"], status["key"] = state["seconds"], mix(state["key"], int(state["seconds"] * 1e4 + 0.5))
+        status["goal_bearing"], status["goal_distance"] = state["goal_bearing"], state["goal_distance"]
+        scan(
+            blocks, world["root"], share.walker_blocks,
+            walkers.as_circles(truth.walkers[robot], world, share.walker_blocks),
+            state["x"] - world["left"], state["y"] - world["bottom"], state["heading"], lidar, share.beam_table,
+            share.stack, noise, status["key"] % faults.NOISE_OFFSETS, readings.ranges, robot,
+        )  # fmt: skip
+        if len(faultless_scans):
+            for beam in range(readings.ranges.shape[1]):
+                faultless_scans[robot, beam] = readings.ranges[robot, beam]
+        if world["faults"]:
+            faults.corrupt(readings.ranges, robot, world["faults"], state["key"], status["key"], lidar, noise)
+        binding = mark_safe(readings.ranges, robot, guard, readings.safe) and state["guarded"]
+        for action in range(readings.safe.shape[1]):
+            readings.allowed[robot, action] = readings.safe[robot, action] or not binding

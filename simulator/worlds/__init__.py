@@ -1,0 +1,1 @@
+"""Maps: their geometry, files and generators, and where a robot fits in them."""
