@@ -9,7 +9,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 sys.path.insert(0, SPECPATH)
-OWN = ("simulator", "agents", "ensemble", "experiments", "desktop", "cli")
+OWN = ("core", "robot", "simulator", "agents", "ensemble", "deploy", "experiments", "desktop", "cli", "quorumnav")
 # Headers, tests, tools and fonts that come with the libraries and are never used.
 UNUSED = re.compile(
     r"torch/(include|test|share|bin/(?!torch_shm_manager))|torch/lib/\w*(test|jitbackend|backend_with)"
@@ -19,10 +19,10 @@ UNUSED = re.compile(
 analysis = Analysis(
     ["main.py"],
     datas=[("assets", "assets"), ("maps", "maps"), ("LICENSE", "."), *collect_data_files("optuna.storages", include_py_files=True)],
-    hiddenimports=[*(name for package in OWN for name in collect_submodules(package)), "onnx", "optuna", "tensorboardX"],
+    hiddenimports=[*(name for package in OWN for name in collect_submodules(package)), "onnx", "onnxscript", "optuna", "tensorboardX"],
     excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio"],
-    # numba caches a kernel by its source file, so those must be real files.
-    module_collection_mode={"simulator": "py", "agents": "py", "ensemble": "py"},
+    # numba caches a kernel by its source file, and onnxscript reads its own, so those must be real files.
+    module_collection_mode=dict.fromkeys(("core", "robot", "simulator", "agents", "ensemble", "onnxscript"), "py"),
     hooksconfig={"matplotlib": {"backends": "Agg"}},
 )
 binaries, datas = (

@@ -4,20 +4,23 @@ import hashlib
 import uuid
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from agents.networks.perceptron import Architecture, Perceptron, softmax
+from agents.networks.architecture import Architecture
+from agents.networks.inference import make_inference
+from agents.networks.migration import flat_weights, migrate_weights
 from agents.networks.tensors import encode_tensors, load_tensors
 from assets import ASSETS
 from core.errors import UserError, blame, suggest
 from core.files import user_folder, write_atomically
 from core.names import refuse_ambiguous, split_bundled
+from core.plugins import STOCK, Needs, Parts, find_parts, name_of
 from core.settings import Settings, read_settings, to_toml
-from core.simd import aligned_copy
-from robot.driver import Driver
+from robot.driver import Driver, softmax
 from robot.model import Robot
 from robot.perception.observations import make_encoder
 from robot.perception.observations.encoder import Observation
@@ -35,6 +38,7 @@ class Card(Settings, frozen=True, kw_only=True):
     robot: Robot
     observation: Observation
     network: Architecture
+    plugin: Needs | None = None  # the parts of the user's own that it needs to drive
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +46,28 @@ class Agent:
     """Immutable, so threads may share it.
 
     Attributes:
-        parameters: the network's flat vector, from `aligned_copy`.
-        temperature: divides the network's outputs to make probabilities.
+        weights: the policy's `state_dict`, as NumPy arrays.
+        temperature: divides the logits to make probabilities.
         record: how it was trained and how it did in validation.
         identity: that of its run. It stays the same however the run is renamed, moved or trained on.
         born: when that run began, in seconds since 1970; 0 if it is not known.
         folder: where it was loaded from, or is being trained.
+        parts: the user's own functions, if it was trained with them in this process.
     """
 
     card: Card
-    parameters: np.ndarray
+    weights: dict[str, np.ndarray]
     temperature: float = 1.0
     record: dict[str, Any] = field(default_factory=dict)
     identity: str = field(default_factory=lambda: uuid.uuid4().hex)
     born: float = 0.0
     folder: Path | None = None
+    parts: Parts = STOCK
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same weights."""
+        return hashlib.sha256(b"".join(self.weights[name].tobytes() for name in sorted(self.weights))).hexdigest()
 
     @property
     def is_bundled(self) -> bool:
@@ -64,9 +75,8 @@ class Agent:
 
     def files(self) -> dict[str, bytes | str]:
         """Everything that changes during a run is in the weights' file, so a kill cannot leave a mixture."""
-        layers = {f"layer{i}": layer for i, layer in enumerate(self.card.network.layers(self.parameters))}
         notes = {"temperature": self.temperature, "record": self.record, "identity": self.identity, "born": self.born}
-        return {WEIGHTS: encode_tensors(layers, notes), CARD: to_toml(self.card)}
+        return {WEIGHTS: encode_tensors(self.weights, notes), CARD: to_toml(self.card)}
 
     def save(self, folder: Path) -> None:
         for name, content in self.files().items():
@@ -103,23 +113,22 @@ def load_agent(source: str | Path) -> Agent:
         raise UserError(f"{folder}: there is no {CARD} here. Name a folder that `train` wrote.")
     with blame(folder / CARD):
         card = read_settings(folder / CARD, Card)
-        if (card.network.inputs, card.network.actions) != (card.observation.size(card.robot), len(card.robot.actions)):
+        inputs = card.network.inputs if card.plugin and card.plugin.observation else card.observation.size(card.robot)
+        if (card.network.inputs, card.network.actions) != (inputs, len(card.robot.actions)):
             raise UserError("the network does not fit the observation and the actions. Restore the file.")
-    return load_weights(folder, card)
+    return read_weights(folder, card)
 
 
-def load_weights(folder: Path, card: Card) -> Agent:
-    tensors, notes = load_tensors(folder / WEIGHTS)
-    shapes = {f"layer{i}": shape for i, shape in enumerate(card.network.shapes)}
-    if {name: tensor.shape for name, tensor in tensors.items()} != shapes:
-        raise UserError(
-            f"{folder / WEIGHTS}: these weights are not those of the network that is described beside them."
-        )
-    parameters = aligned_copy([tensors[name] for name in shapes])
-    # Weights that were saved without an identity are their own, until a resumed run writes it down.
-    identity = notes.get("identity") or hashlib.sha256(parameters.tobytes()).hexdigest()[:32]
+def read_weights(folder: Path, card: Card) -> Agent:
+    weights, notes = load_tensors(folder / WEIGHTS)
+    identity = notes.get("identity")
+    if notes["version"] == 1:
+        # Weights that were saved without an identity are their own, until a resumed run writes it down.
+        identity = identity or hashlib.sha256(flat_weights(weights).tobytes()).hexdigest()[:32]
+        with blame(folder / WEIGHTS):
+            weights = migrate_weights(weights, card.network)
     place = folder if folder.parent == ASSETS / "agents" else folder.resolve()
-    return Agent(card, parameters, notes["temperature"], notes["record"], identity, notes.get("born", 0.0), place)
+    return Agent(card, weights, notes["temperature"], notes["record"], str(identity), notes.get("born", 0.0), place)
 
 
 def misfit(trained: Robot, given: Robot) -> str | None:
@@ -141,15 +150,16 @@ def misfit(trained: Robot, given: Robot) -> str | None:
 
 
 class AgentDriver(Driver):
-    """Drives with an agent's encoder and network.
+    """Drives with an agent's encoder and policy. `parts` are the user's own, unless a loaded plug-in has them.
 
     Attributes:
-        preferences: (N, actions) the network's latest outputs.
+        logits: (N, actions) the policy's latest.
     """
 
-    def __init__(self, agent: Agent, name: str) -> None:
+    def __init__(self, agent: Agent, name: str, parts: Parts = STOCK) -> None:
         self.agent, self.name, self.task = agent, name, agent.card.task
-        self._parameters = aligned_copy([agent.parameters])
+        self.parts = find_parts(agent.card.plugin, parts if any(parts) else agent.parts, f"'{name}'")
+        self._loaded: Agent | None = None
 
     @property
     def robot(self) -> Robot:
@@ -157,11 +167,11 @@ class AgentDriver(Driver):
 
     @property
     def signature(self) -> Hashable:
-        return self.agent.parameters.tobytes()
+        return self.agent.digest
 
     def adopt(self, agent: Agent) -> None:
         """Take later weights of the same run, keeping the episode's memory."""
-        self.agent, self._parameters[:] = agent, agent.parameters
+        self.agent = agent
 
     def start(self, robot: Robot, count: int) -> None:
         card = self.agent.card
@@ -170,12 +180,24 @@ class AgentDriver(Driver):
                 f"'{self.name}' was trained on {card.robot.name} and cannot drive {robot.name}: {reason}. "
                 "Train an agent on this robot."
             )
-        self.encoder = make_encoder(card.observation, robot, count, card.robot)
-        self._network = Perceptron(card.network, self._parameters, count)
-        self.preferences = self._network.outputs[:, : len(robot.actions)]
+        self.encoder = make_encoder(card.observation, robot, count, card.robot, self.parts.observation)
+        if (size := self.encoder.observations.shape[1]) != card.network.inputs:
+            raise UserError(
+                f"'{self.name}' was trained on {card.network.inputs} numbers for each robot, but the observation "
+                f"'{name_of(self.parts.observation)}' gives {size}."
+            )
+        self._policy = make_inference(card.network, self.parts.network, count)
+        self._load()
+
+    def _load(self) -> None:
+        with blame(self.name):
+            self._policy.load(self.agent.weights)
+        self._loaded = self.agent
 
     def decide(self, readings: Readings) -> np.ndarray:
+        if self._loaded is not self.agent:
+            self._load()
         probabilities = np.empty(readings.allowed.shape, np.float32)
-        outputs = self._network(self.encoder.encode(readings), readings.active)
-        softmax(outputs, self.encoder.allowed, self.agent.temperature, probabilities)
+        self.logits, _ = self._policy(self.encoder.encode(readings), readings.active)
+        softmax(self.logits, self.encoder.allowed, self.agent.temperature, probabilities)
         return probabilities

@@ -42,6 +42,7 @@ def main() -> None:
 def _explanation(error: Exception) -> str | None:
     """What to tell the user, or None if the error is the program's own fault."""
     from core.errors import UserError
+    from core.plugins import explain
 
     if hasattr(error, "format_message"):  # a mistake in the arguments
         return str(error.format_message())
@@ -49,4 +50,4 @@ def _explanation(error: Exception) -> str | None:
         return f"{error.filename or 'cannot write the output'}: {error.strerror}."
     if isinstance(error, MemoryError):
         return "there is not enough memory for these settings. Use fewer robots, or a smaller map or network."
-    return str(error) if isinstance(error, UserError) else None
+    return str(error) if isinstance(error, UserError) else explain(error)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cli.options import Drivers, Faults, Force, Json, RobotName, Scale, Seed, TaskName, Walkers
+from cli.options import Drivers, Faults, Force, Json, Plugins, RobotName, Scale, Seed, TaskName, Walkers
 from cli.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def evaluate(
     trace: Annotated[Path | None, Option(help="Write every episode's path here, as JSON lines.")] = None,
     report: Annotated[Path | None, Option(help="Write an HTML report and a CSV into this folder.")] = None,
     force: Force = False,
+    plugins: Plugins = None,
 ) -> None:
     """Compare drivers, all on the same episodes."""
     from core.errors import UserError

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cli.options import Force
+from cli.options import Force, Plugins
 
 
 def export(
     driver: Annotated[str, Argument(help="An agent or an ensemble.")],
     out: Annotated[Path, Option(help="The folder for model.onnx and model.json.")],
     force: Force = False,
+    plugins: Plugins = None,
 ) -> None:
     """Write a driver as ONNX, with a description of its inputs."""
     from core.files import refuse_existing

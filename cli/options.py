@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -18,4 +19,23 @@ Walkers = Annotated[int, Option(help="How many people walk about.")]
 Faults = Annotated[list[str] | None, Option("--fault", help="dropped, blind, noise, slip or drift. Repeatable.")]
 RayAddress = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Join this running Ray cluster: auto or HOST:PORT.")
+]
+
+
+def _load_plugins(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or ():
+        from ensemble.catalogue import load_plugin
+
+        load_plugin(path)
+    return paths
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    Option(
+        "--plugin",
+        metavar="FILE.py",
+        callback=_load_plugins,
+        help="Run this file of your own network, reward, observation, drivers and rules. Repeatable.",
+    ),
 ]

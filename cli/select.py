@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cli.options import Drivers, Force, Seed, TaskName
+from cli.options import Drivers, Force, Plugins, Seed, TaskName
 from cli.progress import progress_bar
 
 
@@ -21,6 +21,7 @@ def select(
     task: TaskName = "goal",
     seed: Seed = 0,
     force: Force = False,
+    plugins: Plugins = None,
 ) -> None:
     """Choose an ensemble's members, rule and weights on validation maps."""
     from core.errors import UserError

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from cli.options import Faults, RobotName, Scale
+from cli.options import Faults, Plugins, RobotName, Scale
 from cli.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -35,12 +35,12 @@ def train(
     threads: Annotated[int, Option(min=1, max=256, help="PyTorch's threads.")] = 1,
     tensorboard: Annotated[bool, Option("--tensorboard", help="Also write TensorBoard logs.")] = False,
     resume: Annotated[bool, Option("--resume", help="Carry on with the run in --out.")] = False,
+    plugins: Plugins = None,
 ) -> None:
     """Train an agent. Ctrl+C stops and saves it."""
-    from agents.training.plan import make_plan, plan_from
-    from agents.training.resuming import maps_changed, resumed_plan
-    from agents.training.run import Run
+    from agents.training.opening import is_done, open_run
     from core.errors import UserError
+    from core.plugins import loaded_parts
 
     if seconds is not None and steps is not None:
         raise UserError("give --seconds or --steps, not both.")
@@ -56,20 +56,11 @@ def train(
     }
     hazards = {"walkers": walkers, "faults": faults and [fault.lower() for fault in faults]}
     choices |= {"scale": scale, "rules": {name: value for name, value in hazards.items() if value is not None} or None}
-    if not resume:
-        plan = (
-            plan_from(start_from, algorithm, preset, **choices)
-            if start_from
-            else make_plan(algorithm, preset or "default", **choices)
-        )
-        run = Run(plan, out)
-    else:
-        run = Run.reopen(out)
-        run.replan(resumed_plan(out, run.plan, algorithm, preset, start_from=start_from, **choices))
-        if run.snapshot.state == "finished" and not maps_changed(out, run.plan):
-            print(f"{out} has already trained for {run.snapshot.seconds:.0f} s and {run.snapshot.steps:,} steps. "
-                  "Give a larger --seconds or --steps to carry on.")  # fmt: skip
-            return
+    run = open_run(algorithm, out, preset, start_from, resume, loaded_parts(), **choices)
+    if is_done(run):
+        print(f"{out} has already trained for {run.snapshot.seconds:.0f} s and {run.snapshot.steps:,} steps. "
+              "Give a larger --seconds or --steps to carry on.")  # fmt: skip
+        return
     _report(_train_with_progress(run, threads, tensorboard), out)
 
 

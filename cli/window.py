@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from cli.options import MAP_HELP, RobotName, Scale
+from cli.options import MAP_HELP, Plugins, RobotName, Scale
 
 
 def window(
@@ -16,6 +16,7 @@ def window(
     scale: Scale = None,
     walkers: Annotated[int, Option(min=0, max=200, help="How many people walk about.")] = 0,
     screenshot: Annotated[Path | None, Option(help="Drive for a moment, save a picture here and exit.")] = None,
+    plugins: Plugins = None,
 ) -> None:
     """Train robot navigators in seconds, watch them vote, and race them. With no command, open the window."""
     if context.invoked_subcommand is None:

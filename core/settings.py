@@ -37,6 +37,7 @@ def _tidy(value: Any, place: str, depth: int) -> Any:
     if depth > MAX_NESTING:
         raise RecursionError
     if isinstance(value, dict):
+        value = {key: item for key, item in value.items() if item is not None}  # TOML has no null
         table = {key.lower(): _tidy(item, f"{place}.{key}", depth + 1) for key, item in value.items()}
         if len(table) < len(value):
             raise UserError(f"{place[1:] or 'the file'} has one key twice, in different letter case.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.errors import UserError
 from ensemble.catalogue import load_driver
-from robot.driver import Driver, choose, everyone
+from robot.driver import Driver, ask, choose, everyone
 from robot.guard import guard_tables, mark_safe, swept_reach
 from robot.model import DEFAULT_ROBOT, Robot, load_robot
 from robot.readings import NO_ACTION, Readings
@@ -105,7 +105,7 @@ class Navigator:
                 status["goal_distance"] = math.hypot(dx, dy)
             status["key"] += 1
             status["stamp"] = max(now, math.nextafter(status["stamp"], math.inf))
-            status["last_action"] = action = int(choose(self.driver.decide(readings), readings.allowed)[0])
+            status["last_action"] = action = int(choose(ask(self.driver, readings), readings.allowed)[0])
             status["fresh"], self._decided_at = False, now
         return Command(*self.robot.actions[action])
 

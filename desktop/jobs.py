@@ -60,9 +60,8 @@ class Jobs:
             try:
                 job.future.set_result(work(job))
             except BaseException as error:
-                traceback.clear_frames(
-                    error.__traceback__
-                )  # they would hold the work's arrays, in a cycle with the job
+                # The frames would hold the work's arrays, in a cycle with the job.
+                traceback.clear_frames(error.__traceback__)
                 job.future.set_exception(error)
 
         self.running.append(job)

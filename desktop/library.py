@@ -13,7 +13,7 @@ from core.files import check_name, claim, user_folder
 from core.names import BUNDLED, distinct_labels
 from desktop.jobs import Jobs
 from desktop.preferences import Preferences
-from ensemble.catalogue import bundled_names, driver_names, load_driver, saved_ensembles
+from ensemble.catalogue import bundled_names, driver_names, find_driver, saved_ensembles
 from maps import BUNDLED_MAPS
 from robot.driver import Driver, everyone
 from robot.model import BUNDLED_ROBOTS
@@ -80,7 +80,7 @@ class Library:
     def driver(self, name: str) -> Driver:
         """A new driver. One from a run has the run's weights as they are now."""
         if name not in self.runs:
-            driver = load_driver(BUNDLED * (name.lower() in bundled_names()) + name, near=None)
+            driver = find_driver(BUNDLED * (name.lower() in bundled_names()) + name, near=None)
             self.refresh(driver)
             return driver
         if (agent := self.runs[name].snapshot.agent) is None:

@@ -1,13 +1,14 @@
-"""Opens whatever the user drops on the window or picks in the dialog: a map, a robot, an agent or an ensemble."""
+"""Opens whatever the user drops on the window or picks in the dialog: a map, a robot, a driver or a plug-in."""
 
 from pathlib import Path
 
 from agents.agent import CARD, WEIGHTS
 from core.errors import blame
 from core.settings import read_toml
-from desktop.dialogs import OpenFile
+from desktop.dialogs import Confirm, OpenFile
 from desktop.scene import Scene
 from desktop.shell import Shell
+from ensemble.catalogue import load_plugin
 from robot.model import load_robot
 from simulator.worlds.formats import READERS
 
@@ -15,7 +16,10 @@ from simulator.worlds.formats import READERS
 def browse(shell: Shell, scene: Scene) -> None:
     folder = Path(shell.preferences.folder) if shell.preferences.folder else Path.cwd()
     shell.dialog = OpenFile(
-        "Open a map, a robot or an agent", folder, READERS, lambda path: open_path(shell, scene, path)
+        "Open a map, a robot, an agent or a plug-in",
+        folder,
+        [*READERS, ".py"],
+        lambda path: open_path(shell, scene, path),
     )
 
 
@@ -23,6 +27,10 @@ def open_path(shell: Shell, scene: Scene, path: Path) -> None:
     with blame(path):
         path = path.resolve(strict=True)
     shell.preferences.folder = str(path.parent)
+    if path.suffix.lower() == ".py":
+        words = f"{path.name} is a program, and can do anything that you can. Run it only if you trust it."
+        shell.dialog = Confirm("Run this plug-in?", words, "Run it", lambda: _run_plugin(shell, path))
+        return
     if path.name in (CARD, WEIGHTS) or (path / CARD).exists():
         scene.set_driver(str(path if path.is_dir() else path.parent))
         return
@@ -36,3 +44,8 @@ def open_path(shell: Shell, scene: Scene, path: Path) -> None:
         scene.set_driver(str(path))
     else:
         scene.change(map=str(path))
+
+
+def _run_plugin(shell: Shell, path: Path) -> None:
+    words = f"{path.name} is loaded. Its drivers and rules are on Watch, and its other parts under Plug-in on Train."
+    shell.jobs.start("Loading the plug-in", lambda _: load_plugin(path), lambda _: shell.tell(words))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from assets import COLOURS
 from core.errors import UserError
+from core.plugins import explain
 from desktop.dialogs import Dialog
 from desktop.jobs import Jobs
 from desktop.library import Library
@@ -46,6 +47,9 @@ class Shell:
         except UserError as error:
             self.warn(str(error))
         except Exception as error:
+            if in_plugin := explain(error):
+                self.warn(in_plugin)
+                return
             traceback.print_exc()
             self.faults = [*self.faults[-20:], error]
             self.warn(f"Something went wrong: {type(error).__name__}: {error}")

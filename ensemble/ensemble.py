@@ -7,10 +7,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from core.errors import UserError, suggest
+from core.plugins import check_output, name_of
 from ensemble.arbiter.critic import Critic, bundled_parameters
 from ensemble.gate import CONDUCT, Gate, Trust, softmax_members
-from ensemble.rules import GATED, RULES, Poll
-from robot.driver import Driver
+from ensemble.rules import GATED, RULES, STOCK_RULES, Poll, Rule, usable
+from ensemble.rules import rule as register
+from robot.driver import Driver, ask
 from robot.model import Robot
 from robot.perception.mapping.guidance import FrontierPlanner, GridPlanner
 from robot.readings import Readings
@@ -41,7 +43,9 @@ class Ensemble(Driver):
         critic: the `arbiter` rule's, once that has been in force since `start`.
     """
 
-    def __init__(self, rule: str, members: Sequence[Driver], name: str = "", fit: Fit | None = None) -> None:
+    def __init__(self, rule: str | Rule, members: Sequence[Driver], name: str = "", fit: Fit | None = None) -> None:
+        if callable(rule):
+            rule = name_of(register(rule)).lower()
         if rule not in RULES:
             raise UserError(f"no ensemble rule named '{rule}'. {suggest(rule, RULES)}")
         if not members:
@@ -97,7 +101,7 @@ class Ensemble(Driver):
 
     def ask(self, readings: Readings) -> None:
         """Fill `ballots`."""
-        self.ballots = np.array([member.decide(readings) for member in self.members], np.float32)
+        self.ballots = np.array([ask(member, readings) for member in self.members], np.float32)
         if self.sabotage:
             self.ballots[self.sabotage.member] = sabotaged(self.ballots, self.sabotage, readings)
 
@@ -107,11 +111,13 @@ class Ensemble(Driver):
 
     def combine(self, readings: Readings) -> np.ndarray:
         """Apply the rule to `ballots`. No member's vote goes to an action that the guard forbids."""
-        usable = (self.ballots + np.float32(1e-30)) * readings.allowed
-        usable /= usable.sum(axis=2, keepdims=True)
-        weights = self.gate.weights(readings, usable) if self.rule in GATED else self.weights
+        ballots = usable(self.ballots, readings.allowed)
+        weights = self.gate.weights(readings, ballots) if self.rule in GATED else self.weights
         prices = self._prices(readings) if self.rule == "arbiter" else 0.0
-        return RULES[self.rule](Poll(usable, self.draws(readings), self.merits, weights, prices))
+        verdict = RULES[self.rule](Poll(ballots, self.draws(readings), self.merits, weights, prices))
+        if self.rule in STOCK_RULES:
+            return np.asarray(verdict, np.float32)
+        return check_output(f"the rule '{self.rule}'", "probabilities", verdict, ballots.shape[1:], readings.active)
 
     def _prices(self, readings: Readings) -> np.ndarray:
         planner = FrontierPlanner if self.explores else GridPlanner

@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from ensemble.catalogue import load_driver
-from ensemble.ensemble import Ensemble
-from experiments.evaluation import Result, evaluate
-from robot.driver import Driver
-from robot.model import Robot
-from robot.readings import Readings
+from quorumnav import Driver, Ensemble, Readings, Result, Robot, evaluate, load_driver
 
 
 class Homing(Driver):
@@ -19,7 +14,7 @@ class Homing(Driver):
         self.turns = np.array(robot.actions)[:, 1] * robot.period
 
     def decide(self, readings: Readings) -> np.ndarray:
-        misses = np.abs(readings.status["goal_bearing"][:, None] - self.turns)
+        misses = np.abs(readings.goal_bearing[:, None] - self.turns)
         weights = np.exp(-5 * misses) * readings.allowed
         return weights / weights.sum(axis=1, keepdims=True)
 

@@ -5,7 +5,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 
-import simulator  # noqa: F401 (registers the environments)
+import quorumnav  # noqa: F401 (registers the environments)
 
 
 def main(steps: int = 40_000) -> float:

@@ -17,6 +17,7 @@ from agents.training.run import Run, Snapshot
 from agents.training.storage import plan_table
 from core.errors import UserError, import_extra
 from core.files import claim, holds_anything, write_atomically
+from core.plugins import LOADED, run_file
 from core.settings import convert, merge, to_toml
 from experiments.evaluation import evaluate
 from experiments.workers import Workers
@@ -68,9 +69,11 @@ def _space(name: str) -> dict[str, Any]:
     }
 
 
-def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any]) -> TrialResult:
+def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any], plugins: list[Path]) -> TrialResult:
     """Train, and give up if Optuna's median rule says so. The worker needs no access to the study's storage."""
     optuna = _optuna()
+    for path in set(plugins) - set(LOADED):
+        run_file(path)
     study = optuna.create_study(
         direction="maximize", pruner=optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=1)
     )
@@ -93,7 +96,7 @@ def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any]) -> Tri
     return max(merits.values(), default=0.0), merits, end.state != "finished"
 
 
-def _try_classical(name: str, values: dict[str, Any], finished: list[Any]) -> TrialResult:
+def _try_classical(name: str, values: dict[str, Any], *_: Any) -> TrialResult:
     """Success counts most, then SPL. Half of the maps are still, and half have walkers."""
     driver = CLASSICAL[name](values)
     if driver.task == "explore":
@@ -127,7 +130,11 @@ def tune(
                 trial, finished = study.ask(space), study.get_trials(states=(states.COMPLETE,))
                 pending[
                     workers.submit(
-                        _try_classical if name in CLASSICAL else _try_learner, subject, trial.params, finished
+                        _try_classical if name in CLASSICAL else _try_learner,
+                        subject,
+                        trial.params,
+                        finished,
+                        list(LOADED),
                     )
                 ] = trial
             for future in wait(pending, return_when=FIRST_COMPLETED).done:
@@ -160,7 +167,8 @@ def _open_study(folder: Path, subject: Plan | str) -> Any:
         storage=storage, sampler=sampler, study_name="quorumnav", direction="maximize", load_if_exists=True
     )
     about = {"version": 1, "subject": msgspec.json.decode(msgspec.json.encode(subject))}
-    if study.user_attrs.get("about", about) != about:
+    earlier = study.user_attrs.get("about", about)["subject"]
+    if (earlier if isinstance(earlier, str) else convert(earlier, Plan)) != subject:
         raise UserError(
             f"{folder}: the study there tunes something else, or with other settings. Choose another folder."
         )

@@ -1,11 +1,14 @@
 """The one interface behind which agents, ensembles, planners and people all drive."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
+from core.compiling import kernel
 from core.errors import UserError
+from core.plugins import check_output
 from robot.model import Robot
 from robot.readings import Readings
 
@@ -62,4 +65,27 @@ def everyone(driver: Driver) -> Iterator[Driver]:
 
 def choose(probabilities: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """(..., N) the most probable allowed action of each robot."""
-    return np.asarray(np.where(allowed, probabilities, -1).argmax(axis=-1))
+    return np.asarray(np.where(allowed, probabilities, -np.inf).argmax(axis=-1))
+
+
+@kernel
+def softmax(logits: np.ndarray, allowed: np.ndarray, temperature: float, out: np.ndarray) -> None:
+    """(N, actions) probabilities, 0 where not allowed."""
+    for robot in range(len(out)):
+        top, total = np.float32(-np.inf), np.float32(0)
+        for action in range(out.shape[1]):
+            top = max(top, logits[robot, action]) if allowed[robot, action] else top
+        for action in range(out.shape[1]):
+            exponent = max((logits[robot, action] - top) / np.float32(temperature), np.float32(-60))
+            out[robot, action] = math.exp(exponent) if allowed[robot, action] else 0
+            total += out[robot, action]
+        for action in range(out.shape[1]):
+            out[robot, action] /= total
+
+
+def ask(driver: Driver, readings: Readings) -> np.ndarray:
+    """`driver.decide`, with a clear message if a user's own gives something else than it should."""
+    answer = driver.decide(readings)
+    if type(answer) is np.ndarray and answer.shape == readings.allowed.shape and math.isfinite(answer.sum()):
+        return answer
+    return check_output(f"the driver '{driver.name}'", "probabilities", answer, readings.allowed.shape, readings.active)

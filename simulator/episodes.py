@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robot.driver import Driver, choose, everyone
+from robot.driver import Driver, ask, choose, everyone
 from robot.model import Robot
 from simulator.packing import PackedWorlds
 from simulator.simulation import Simulation
@@ -51,7 +51,7 @@ def drive(
         firsts.append(simulation.state.copy())
         poses = [simulation.poses.copy()]
         while not simulation.outcomes.all():
-            actions = choose(driver.decide(readings), readings.allowed)
+            actions = choose(ask(driver, readings), readings.allowed)
             if watch:
                 watch(simulation, actions)
             simulation.step(actions)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from core.plugins import STOCK, Parts
 from robot.perception.observations import make_encoder
 from robot.perception.observations.encoder import Observation
+from simulator.own_reward import pay
 from simulator.simulation import Simulation
 from simulator.step import Share
 
@@ -11,9 +13,9 @@ from simulator.step import Share
 class NavigationTask:
     """A simulation seen through an encoder."""
 
-    def __init__(self, simulation: Simulation, observation: Observation) -> None:
-        self.simulation = simulation
-        self.encoder = make_encoder(observation, simulation.robot, simulation.count)
+    def __init__(self, simulation: Simulation, observation: Observation, parts: Parts = STOCK) -> None:
+        self.simulation, self._reward = simulation, parts.reward
+        self.encoder = make_encoder(observation, simulation.robot, simulation.count, own=parts.observation)
         self.observations = self.encoder.observations
         self.allowed = self.encoder.allowed
         self.rewards = simulation.rewards
@@ -23,12 +25,16 @@ class NavigationTask:
         self.encoder.encode(self.simulation.reset(seed, episodes))
 
     def step(self, actions: np.ndarray) -> None:
-        self.encoder.encode(self.simulation.step(actions))
+        self.step_share(actions)
 
     @property
     def divisible(self) -> bool:
-        """Whether threads may each `step_share`. Exploring and perceiving work on the whole batch."""
-        return not (self.simulation.explores or self.encoder.perceives)
+        """Whether threads may each `step_share`. Exploring, perceiving and users' functions need the whole batch."""
+        return not (self.simulation.explores or self.encoder.perceives or self._reward)
 
-    def step_share(self, actions: np.ndarray, share: Share) -> None:
-        self.encoder.encode(self.simulation.step(actions, share=share), share.first, share.stop)
+    def step_share(self, actions: np.ndarray, share: Share | None = None) -> None:
+        before = self.simulation.state.copy() if self._reward else self.simulation.state
+        readings = self.simulation.step(actions, share=share)
+        if self._reward:
+            pay(self._reward, self.simulation, before)
+        self.encoder.encode(readings, *(share or ())[:2])

@@ -16,6 +16,20 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def no_plugins():
+    """What one test plugs in, the next does not see."""
+    from core.plugins import LOADED
+    from ensemble.catalogue import PLUGIN_DRIVERS
+    from ensemble.rules import RULES, STOCK_RULES
+
+    yield
+    LOADED.clear()
+    PLUGIN_DRIVERS.clear()
+    for name in set(RULES) - set(STOCK_RULES):
+        del RULES[name]
+
+
 @pytest.fixture
 def data():
     if not DATA.is_dir():

@@ -1,18 +1,23 @@
-"""Basic random search (Mania et al., 2018, algorithm 1)."""
+"""Basic random search (Mania et al., 2018)."""
+
+import torch
 
 from agents.algorithms.parts.learner import Learner, TaskMaker
 from agents.algorithms.parts.population import Population, robots_needed
 from agents.algorithms.settings import BRSSettings
+from agents.networks.inference import NetworkMaker
 
 
 class BRS(Learner):
-    """Steps along the directions, each weighted by the raw difference in return between its two members."""
-
-    def __init__(self, settings: BRSSettings, make_task: TaskMaker, seed: int) -> None:
-        super().__init__(settings, make_task(robots_needed(settings), False), "none", seed)
+    def __init__(self, settings: BRSSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None) -> None:
+        super().__init__(settings, make_task(robots_needed(settings), False), "none", seed, network)
         self.population = Population(self, settings)
+        self.optimiser = torch.optim.SGD(self.parameters.values())
 
     def update(self, progress: float) -> dict[str, float]:
-        directions, returns, metrics = self.population.trial()
-        self.network.flat.add_((returns[0] - returns[1]) @ directions, alpha=self.rate(progress) / len(directions))
+        self.anneal(progress)
+        directions, returns, metrics = self.population.evaluate()
+        # Algorithm 1: θ ← θ + α / N · Σ (r₊ − r₋) δ.
+        self.population.set_gradient(-(returns[0] - returns[1]) @ directions / len(directions))
+        self.optimiser.step()
         return metrics

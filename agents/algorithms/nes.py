@@ -1,11 +1,12 @@
 """Natural evolution strategies, mirrored and rank-normalised (Salimans et al., 2017)."""
 
+import torch
 from torch import Tensor
 
 from agents.algorithms.parts.learner import Learner, TaskMaker
-from agents.algorithms.parts.optimisers import Adam
 from agents.algorithms.parts.population import Population, robots_needed
 from agents.algorithms.settings import NESSettings
+from agents.networks.inference import NetworkMaker
 
 
 def centred_ranks(returns: Tensor) -> Tensor:
@@ -16,18 +17,16 @@ def centred_ranks(returns: Tensor) -> Tensor:
 
 
 class NES(Learner):
-    """Adam follows the directions, each weighted by the difference in rank between its two members."""
-
-    def __init__(self, settings: NESSettings, make_task: TaskMaker, seed: int) -> None:
-        super().__init__(settings, make_task(robots_needed(settings), False), "none", seed)
-        self.settings = settings
+    def __init__(self, settings: NESSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None) -> None:
+        super().__init__(settings, make_task(robots_needed(settings), False), "none", seed, network)
         self.population = Population(self, settings)
-        self.optimiser = Adam(self.network.flat, epsilon=1e-8)
-        self.state |= self.optimiser.state
+        self.optimiser = torch.optim.Adam(self.parameters.values(), weight_decay=settings.weight_decay, fused=True)
 
     def update(self, progress: float) -> dict[str, float]:
-        directions, returns, metrics = self.population.trial()
+        self.anneal(progress)
+        directions, returns, metrics = self.population.evaluate()
+        # Algorithm 1: the gradient is the mean of F(θ + σ ε) ε, with ranks for F.
         ranks = centred_ranks(returns)
-        ascent = (ranks[0] - ranks[1]) @ directions / returns.numel()
-        self.optimiser.step(self.settings.weight_decay * self.network.flat - ascent, self.rate(progress))
+        self.population.set_gradient(-(ranks[0] - ranks[1]) @ directions / returns.numel())
+        self.optimiser.step()
         return metrics

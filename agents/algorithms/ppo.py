@@ -1,47 +1,48 @@
-"""Proximal policy optimisation with the clipped objective (Schulman et al., 2017)."""
+"""Proximal policy optimisation (Schulman et al., 2017): several passes over each rollout, in shuffled minibatches."""
 
 import numpy as np
+import torch
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from agents.algorithms.parts.learner import Learner, TaskMaker
-from agents.algorithms.parts.optimisers import Adam, clip_norm
-from agents.algorithms.parts.rollout import Rollout, loss_terms
+from agents.algorithms.parts.rollout import MaskedCategorical, Rollout, normalised
 from agents.algorithms.settings import PPOSettings
+from agents.networks.inference import NetworkMaker
 
 
 def clipped_objective(ratios: Tensor, advantages: Tensor, clip_range: float) -> Tensor:
-    """The mean gain from (B,) probability ratios, which stops growing outside 1 ± `clip_range`.
-
-    The paper's min(r A, clip(r) A) is min(r A, A + ε |A|), which takes half the operations.
-    """
-    return (ratios * advantages).clamp(max=advantages.add(advantages.abs(), alpha=clip_range)).mean()
+    """Equation 7: the mean of min(r A, clip(r, 1 − ε, 1 + ε) A), for (B,) probability ratios r."""
+    return torch.minimum(ratios * advantages, ratios.clamp(1 - clip_range, 1 + clip_range) * advantages).mean()
 
 
 class PPO(Learner):
-    """Several passes over each rollout, in shuffled minibatches."""
-
-    def __init__(self, settings: PPOSettings, make_task: TaskMaker, seed: int) -> None:
-        super().__init__(settings, make_task(settings.robots, True), settings.critic, seed)
+    def __init__(self, settings: PPOSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None) -> None:
+        super().__init__(settings, make_task(settings.robots, True), settings.critic, seed, network)
         self.settings = settings
-        self.rollout = Rollout(self.task, self.network, settings, self.rng)
-        self.optimiser = Adam(self.network.flat)
-        self.state |= self.optimiser.state
+        self.rollout = Rollout(self.task, self.inference(settings.robots), settings, self.rng)
+        self.optimiser = torch.optim.Adam(self.parameters.values(), eps=1e-5, fused=True)
 
     def update(self, progress: float) -> dict[str, float]:
-        settings, transitions = self.settings, self.rollout.collect()
-        if not len(transitions):
+        settings, losses, entropies = self.settings, [], []
+        self.anneal(progress)
+        rollout = self.rollout.collect(self.weights)
+        if not rollout.size:
             return {}
-        losses, entropies = [], []
         for _ in range(settings.epochs):
-            for numbers in np.array_split(
-                self.rng.permutation(transitions), min(settings.minibatches, len(transitions))
-            ):
-                batch = self.rollout.batch(numbers)
-                terms = loss_terms(self.network, batch, settings)
-                ratios = (terms.taken - batch.log_probabilities).exp()
-                loss = terms.penalty - clipped_objective(ratios, batch.advantages, settings.clip_range)
-                gradient = clip_norm(self.network.gradient(loss), settings.max_gradient_norm)
-                self.optimiser.step(gradient, self.rate(progress))
+            for rows in np.array_split(self.rng.permutation(rollout.size), min(settings.minibatches, rollout.size)):
+                batch = rollout.take(rows)
+                logits, values = self.policy(batch.observations)
+                distribution = MaskedCategorical(logits, batch.action_masks)
+                advantages = normalised(batch.advantages) if settings.normalise_advantages else batch.advantages
+
+                # r = π(a | s) / π_old(a | s), and the loss is equation 9 with its sign changed.
+                ratios = (distribution.log_prob(batch.actions) - batch.log_probs).exp()
+                policy_loss = -clipped_objective(ratios, advantages, settings.clip_range)
+                value_loss = mse_loss(values, batch.returns)
+                entropy = distribution.mean_entropy()
+                loss = policy_loss + settings.value_weight * value_loss - settings.entropy_weight * entropy
+                self.descend(loss, settings.max_gradient_norm)
                 losses.append(loss.item())
-                entropies.append(terms.entropy)
+                entropies.append(entropy.item())
         return {"loss": float(np.mean(losses)), "entropy": float(np.mean(entropies))}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from agents.networks.perceptron import Activation, Widths
+from agents.networks.architecture import Activation, Widths
 from core.settings import Settings
 
 Share = Annotated[float, Meta(ge=0, le=1)]

@@ -10,13 +10,12 @@ from typing import ClassVar
 import numpy as np
 
 from agents.classical.points import free_run, nearby_points
-from agents.networks.perceptron import softmax
 from assets import ASSETS
 from core.compiling import kernel
 from core.geometry import arc_poses, distance_driven, meet_circle
 from core.settings import read_toml
 from robot.actions import undoing_turns
-from robot.driver import Driver
+from robot.driver import Driver, softmax
 from robot.model import Robot
 from robot.perception.binning import BinnedScan
 from robot.perception.collision_risk import CollisionRisk

@@ -13,7 +13,7 @@ from core.errors import UserError, blame
 from core.files import write_atomically
 from core.settings import check_version
 
-VERSION = 1
+VERSION = 2
 
 
 def _checksum(tensors: dict[str, np.ndarray], notes: str) -> str:
@@ -28,6 +28,7 @@ class DamagedError(UserError):
 
 
 def encode_tensors(tensors: dict[str, np.ndarray], notes: dict[str, Any]) -> bytes:
+    tensors = {name: np.array(values, order="C") for name, values in tensors.items()}
     text = json.dumps(notes | {"version": VERSION})
     return safetensors.numpy.save(tensors, {"notes": text, "crc32": _checksum(tensors, text)})
 

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from core.compiling import kernel
+from core.plugins import Parts
 from core.task import Outcome
 from robot.perception.observations.encoder import Observation
 from simulator.simulation import Simulation, goal_of
 from simulator.task import NavigationTask
 from simulator.worlds.world import Region, World
 
+STEPS, REWARD = 0, 4  # places in the totals; between them is a count for each Outcome that ends an episode
+UNDER_WAY, FINISHED = 0, 1  # the two paths of each shown robot
 SHOWN = 12
 LONGEST_SHOWN = 1024  # steps
 
@@ -26,33 +29,37 @@ class ShownEpisode(NamedTuple):
 def _record(
     state: np.ndarray, status: np.ndarray, totals: np.ndarray, shown: np.ndarray, paths: np.ndarray, ends: np.ndarray
 ) -> None:
-    """Add to `totals`: steps, then goals, collisions and time-outs, then those episodes' rewards."""
+    """Add to `totals`, and keep the paths of the `shown` robots."""
     for robot in range(len(state)):
         if status[robot]["active"] and not status[robot]["fresh"]:
-            totals[0] += 1
+            totals[STEPS] += 1
             if state[robot]["outcome"] != Outcome.RUNNING:
                 totals[state[robot]["outcome"]] += 1
-                totals[4] += state[robot]["total_reward"]
+                totals[REWARD] += state[robot]["total_reward"]
     for i in range(len(shown)):
-        me = state[shown[i]]
+        own = state[shown[i]]
         if status[shown[i]]["active"]:
-            last = min(me["steps"], LONGEST_SHOWN - 1)
-            paths[0, i, last, 0], paths[0, i, last, 1], paths[0, i, last, 2] = me["x"], me["y"], me["heading"]
-            if me["outcome"] != Outcome.RUNNING:
-                ends[i] = me
+            last = min(own["steps"], LONGEST_SHOWN - 1)
+            paths[UNDER_WAY, i, last, 0], paths[UNDER_WAY, i, last, 1], paths[UNDER_WAY, i, last, 2] = (
+                own["x"],
+                own["y"],
+                own["heading"],
+            )
+            if own["outcome"] != Outcome.RUNNING:
+                ends[i] = own
                 for step in range(last + 1):
                     for axis in range(3):
-                        paths[1, i, step, axis] = paths[0, i, step, axis]
+                        paths[FINISHED, i, step, axis] = paths[UNDER_WAY, i, step, axis]
 
 
 class MonitoredTask(NavigationTask):
     """A navigation task that keeps count."""
 
-    def __init__(self, simulation: Simulation, observation: Observation) -> None:
-        super().__init__(simulation, observation)
+    def __init__(self, simulation: Simulation, observation: Observation, parts: Parts) -> None:
+        super().__init__(simulation, observation, parts)
         self._totals, self._reported = np.zeros((2, 5))
         shown = np.linspace(0, simulation.count - 1, SHOWN).astype(np.int64)
-        self._paths = np.zeros((2, SHOWN, LONGEST_SHOWN, 3))  # under way, and last finished
+        self._paths = np.zeros((2, SHOWN, LONGEST_SHOWN, 3))
         self._ends: np.ndarray = np.zeros(SHOWN, simulation.state.dtype)
         self._arguments = (simulation.state, simulation.readings.status, self._totals, shown, self._paths, self._ends)
 
@@ -66,18 +73,18 @@ class MonitoredTask(NavigationTask):
 
     @property
     def steps(self) -> int:
-        return int(self._totals[0])
+        return int(self._totals[STEPS])
 
     def rates(self) -> dict[str, float]:
         """Success, collisions and mean reward of the episodes that ended since the last call."""
         totals = self._totals - self._reported
-        episodes = totals[1:4].sum()
+        episodes = totals[Outcome.GOAL : REWARD].sum()
         if not episodes:
             return {}
         self._reported[:] = self._totals
         return {
             name: float(totals[i] / episodes)
-            for name, i in (("success", Outcome.GOAL), ("collision", Outcome.COLLISION), ("reward", 4))
+            for name, i in (("success", Outcome.GOAL), ("collision", Outcome.COLLISION), ("reward", REWARD))
         }
 
     def shown(self) -> tuple[ShownEpisode, ...]:
@@ -90,6 +97,6 @@ class MonitoredTask(NavigationTask):
                 path[: end["steps"] + 1].copy(),
                 int(end["outcome"]),
             )
-            for end, path in zip(self._ends, self._paths[1], strict=True)
+            for end, path in zip(self._ends, self._paths[FINISHED], strict=True)
             if end["outcome"] != Outcome.RUNNING
         )

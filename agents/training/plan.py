@@ -1,4 +1,4 @@
-"""Each learner's settings, and the plan of a training run. Importing this does not load PyTorch."""
+"""The plan of a training run. Importing this does not load PyTorch."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,6 +20,7 @@ from agents.algorithms.settings import (
 )
 from core.errors import UserError, blame, suggest
 from core.names import BUNDLED
+from core.plugins import Needs
 from core.settings import check_version, convert, merge, read_toml
 from robot.model import BUNDLED_ROBOTS, load_robot
 from simulator.scenario import Scenario, read_preset
@@ -41,6 +42,7 @@ class Plan(Scenario, frozen=True, kw_only=True):
     unguarded_share: Share = 0.0  # robots that train with the guard off, so that the agent can also drive without it
     validation_episodes: Count = 256
     validations: Annotated[int, Meta(ge=0, le=1000)] = 0  # over the whole run; 0 is 8 for a short run, and up to 100
+    plugin: Needs | None = None  # the parts of the user's own that it trains with
     a2c: A2CSettings = A2CSettings()
     ppo: PPOSettings = PPOSettings()
     acktr: ACKTRSettings = ACKTRSettings()
@@ -77,7 +79,7 @@ def change_plan(plan: Plan, config: Path | None = None, **changes: Any) -> Plan:
     table = msgspec.to_builtins(plan) | {"maps": plan.sources}
     if config:
         with blame(config):
-            convert(table := _overlay(table, read_config(config)), Plan)
+            convert(table := _overlay(table, read_config(Path(config))), Plan)
     return _settled(convert(_overlay(table, changes), Plan))
 
 
@@ -104,6 +106,8 @@ def plan_from(source: str, algorithm: str | None = None, preset: str | None = No
     else:
         usual = "thesis" if card.observation.kind == "thesis" else "hard" if card.observation.movers else "default"
     changes["robot"] = changes.get("robot") or msgspec.to_builtins(card.robot)
+    if card.plugin:
+        changes["plugin"] = msgspec.to_builtins(card.plugin) | (changes.get("plugin") or {})
     parent = folder.name if agent.is_bundled else str(folder)
     plan = make_plan(algorithm or card.algorithm, preset or usual, start_from=parent, **changes)
     if reason := misfit(card.robot, load_robot(plan.robot)):

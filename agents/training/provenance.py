@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
+from agents.training.plan import Plan
 from core.errors import blame
 from core.names import relative_to
 from core.settings import Settings, read_settings
@@ -45,3 +48,15 @@ def load_provenance(folder: Path) -> Provenance:
     """An empty one, for a run that has none."""
     with blame(path := folder / PROVENANCE):
         return read_settings(path, Provenance) if path.exists() else Provenance()
+
+
+def with_maps_found(folder: Path, plan: Plan) -> Plan:
+    """The plan, with each map that was moved together with the run at its new place."""
+    provenance = load_provenance(folder)
+
+    def found(source: str) -> str:
+        record = provenance.of(source)
+        moved = record and not Path(source).exists() and (folder / record.beside).exists()
+        return str((folder / record.beside).resolve()) if record and moved else source
+
+    return msgspec.structs.replace(plan, maps=tuple(map(found, plan.maps)))

@@ -14,9 +14,10 @@ from agents.agent import CARD, Agent, load_agent
 from agents.training import storage
 from agents.training.monitor import ShownEpisode
 from agents.training.plan import Plan
-from agents.training.resuming import with_maps_found
+from agents.training.provenance import with_maps_found
 from core.errors import UserError
 from core.files import claim, holds_anything
+from core.plugins import STOCK, Parts
 
 if TYPE_CHECKING:
     from agents.training.trainer import Trainer
@@ -61,7 +62,8 @@ class Snapshot:
 class Run:
     """`train` does the work. Any other thread may read `snapshot` and call `pause`, `save` or `stop`."""
 
-    def __init__(self, plan: Plan, folder: Path, resuming: bool = False) -> None:
+    def __init__(self, plan: Plan, folder: Path, resuming: bool = False, parts: Parts = STOCK) -> None:
+        self.parts = parts
         """A new run. Its folder must not hold anything yet."""
         self.plan, self.folder, self._resuming = plan, Path(folder), resuming
         self.snapshot = Snapshot("starting")
@@ -121,7 +123,7 @@ class Run:
             self._refuse_used_folder()
             for partial in self.folder.glob(".*.partial"):  # left by a kill
                 partial.unlink()
-            trainer = Trainer(self.plan, self.folder, threads)
+            trainer = Trainer(self.plan, self.folder, threads, self.parts)
             self._resuming, self._notices = True, tuple(trainer.notices)
             try:
                 self._loop(trainer, watch)

@@ -10,19 +10,21 @@ import msgspec
 import numpy as np
 import torch
 
-from agents.agent import WEIGHTS, Agent, AgentDriver, Card, bundled_agents, load_agent, load_weights
-from agents.algorithms.parts.learner import make_learner
+from agents.agent import WEIGHTS, Agent, AgentDriver, Card, bundled_agents, load_agent, read_weights
+from agents.algorithms import learner_class
+from agents.networks.migration import migrate_checkpoint
+from agents.networks.modules import load_weights
 from agents.networks.tensors import DamagedError
 from agents.training import storage
 from agents.training.monitor import MonitoredTask
 from agents.training.plan import Plan
 from agents.training.provenance import PROVENANCE, MapRecord, Provenance, load_provenance, record_maps
 from agents.training.validation import Validator, Verdict
-from core.errors import UserError
+from core.errors import UserError, blame
 from core.files import unused_path
 from core.names import BUNDLED
+from core.plugins import Needs, Parts, find_parts, part_names
 from core.settings import to_toml
-from core.simd import aligned_copy
 from robot.model import load_robot
 from simulator.episodes import drive
 from simulator.packing import PackedWorlds
@@ -47,24 +49,27 @@ class Trainer:
         spins: whether the robot only spun in the latest validation.
     """
 
-    def __init__(self, plan: Plan, folder: Path, threads: int) -> None:
+    def __init__(self, plan: Plan, folder: Path, threads: int, parts: Parts) -> None:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)  # the moments of dead units decay into them, which is many times slower
         # Freeing one large block makes glibc keep smaller ones, instead of faulting them in at every update.
         np.empty(30 * 2**20, np.uint8)
         self.plan, self.folder, self.robot = plan, folder, load_robot(plan.robot)
+        self.parts = find_parts(plan.plugin, parts, "this run")
         tensors, self.progress = storage.load_checkpoint(folder)
-        self.notices: list[str] = []
+        self.notices = [f"Its {role} is your own, {name}." for role, name in part_names(plan.plugin).items()]
         earlier = load_provenance(folder)
         self._layouts, maps = self._load_maps(earlier)
         seed = plan.seed + (self.progress.sittings << 41)
-        self.learner = make_learner(plan.algorithm, plan.learner, self._make_task, seed % 2**50)
+        self.learner = learner_class(plan.algorithm)(plan.learner, self._make_task, seed % 2**50, self.parts.network)
+        self._driving_parts = self.parts._replace(reward=None)
         self.card = Card(
             algorithm=plan.algorithm,
             task=plan.rules.task,
             robot=self.robot,
             observation=plan.observation,
-            network=self.learner.network.architecture,
+            network=self.learner.architecture,
+            plugin=_for_driving(plan.plugin),
         )
         best, parent = self._stored_best(bool(tensors)), earlier.parent
         self._identity = best.identity if best else self.progress.identity or uuid.uuid4().hex
@@ -72,7 +77,7 @@ class Trainer:
         if tensors:
             self._restore(tensors)
         elif best:
-            self.learner.network.array[:] = best.parameters
+            load_weights(self.learner.policy, best.weights)
             if self.progress.steps:
                 self.notices.append("Its checkpoint is missing or damaged, so it carries on from its best weights.")
         elif plan.start_from:
@@ -82,6 +87,7 @@ class Trainer:
         self.progress.sittings, self.progress.identity = self.progress.sittings + 1, self._identity
         self.validator = Validator(plan, self._layouts)
         self.spins, self._temperature, self._best_merit = False, 1.0, -1.0
+        self._trained = [parameter.detach().numpy() for parameter in self.learner.parameters.values()]
         self._metrics: list[dict[str, float]] = []
         self._steps_before = self.progress.steps
         self._validated_at = self.progress.steps if best else -1
@@ -95,7 +101,7 @@ class Trainer:
         if self.outbox.failure:
             raise UserError(self.outbox.failure)
         if best:  # a stored merit may be from other maps, or from another release's simulator
-            self._keep_if_best(*self.validator.judge(best))
+            self._keep_if_best(*self.validator.judge(replace(best, parts=self._driving_parts)))
         else:
             self.best = self.latest()
             self.outbox.put(self.best.files())
@@ -116,7 +122,7 @@ class Trainer:
 
     def _stored_best(self, has_checkpoint: bool) -> Agent | None:
         try:
-            return load_weights(self.folder, self.card) if (self.folder / WEIGHTS).exists() else None
+            return read_weights(self.folder, self.card) if (self.folder / WEIGHTS).exists() else None
         except DamagedError:
             if not has_checkpoint:
                 raise
@@ -127,57 +133,42 @@ class Trainer:
     def _warm_up(self) -> None:
         """Compile and load every kernel on a throwaway learner, so that the run's clock counts only training."""
         settings = self.plan.learner
-        tiny = {
-            "robots": 2,
-            "rollout": 4,
-            "lookahead": 1,
-            "replay": 100,
-            "directions": 1,
-            "episodes": 1,
-            "episode_steps": 8,
-        }
-        settings = msgspec.structs.replace(
-            settings, **{name: value for name, value in tiny.items() if hasattr(settings, name)}
-        )
-        rules = msgspec.structs.replace(self.plan.rules, max_steps=8)
-        packed = PackedWorlds(self._layouts[:1], rules)
-        make_learner(
-            self.plan.algorithm,
-            settings,
-            lambda count, restarts: MonitoredTask(
-                Simulation(packed, self.robot, count, restarts), self.plan.observation
-            ),
-            0,
-        ).update(0.0)
+        tiny = dict(robots=2, rollout=4, lookahead=1, replay=100, directions=1, episodes=1, episode_steps=8)  # noqa: C408
+        settings = msgspec.structs.replace(settings, **{key: tiny[key] for key in tiny if hasattr(settings, key)})
+        packed = PackedWorlds(self._layouts[:1], msgspec.structs.replace(self.plan.rules, max_steps=8))
+
+        def make_task(count: int, restarts: bool) -> MonitoredTask:
+            return MonitoredTask(Simulation(packed, self.robot, count, restarts), self.plan.observation, self.parts)
+
+        learner_class(self.plan.algorithm)(settings, make_task, self.plan.seed, self.parts.network).update(0.0)
         drive(AgentDriver(self.latest(), "warm-up"), packed, self.robot, np.arange(2), 0)
 
     def _make_task(self, count: int, restarts: bool) -> MonitoredTask:
         plan = self.plan
         rules = msgspec.structs.replace(plan.rules, max_steps=min(plan.rules.max_steps, plan.learner.episode_steps))
+        rules = (
+            msgspec.structs.replace(rules, reward="progress") if self.parts.reward else rules
+        )  # it is told the progress
         simulation = Simulation(PackedWorlds(self._layouts, rules), self.robot, count, restarts)
         if restarts and rules.guard:  # members of a population must all meet the same conditions
             simulation.set_guard(np.arange(count) >= count * plan.unguarded_share)
-        self.task = MonitoredTask(simulation, plan.observation)
+        self.task = MonitoredTask(simulation, plan.observation, self.parts)
         return self.task
 
     def _restore(self, tensors: dict[str, np.ndarray]) -> None:
-        state = self.learner.state
-        if {name: tuple(value.shape) for name, value in state.items()} != {
-            name: value.shape for name, value in tensors.items()
-        }:
-            raise UserError(
-                f"{self.folder / storage.CHECKPOINT} does not fit {storage.PLAN}. Undo any edit to the plan."
-            )
-        for name, value in tensors.items():
-            state[name].copy_(torch.from_numpy(value))
+        with blame(f"{self.folder / storage.CHECKPOINT} does not fit {storage.PLAN}"):
+            is_flat = "parameters" in tensors
+            self.learner.restore(migrate_checkpoint(tensors, self.learner.architecture) if is_flat else tensors)
 
     def _inherit(self, agent: Agent) -> None:
-        if (agent.card.network, agent.card.observation) != (self.card.network, self.card.observation):
+        kinds = [(card.network, card.observation, part_names(card.plugin)) for card in (agent.card, self.card)]
+        if kinds[0] != kinds[1]:
             raise UserError(
                 f"'{self.plan.start_from}' has another network or observation than this run. "
                 f"Train it with {agent.card.algorithm}, and leave those settings alone."
             )
-        self.learner.network.array[:] = agent.parameters
+        with blame(self.plan.start_from):
+            load_weights(self.learner.policy, agent.weights)
 
     @property
     def share(self) -> float:
@@ -186,8 +177,9 @@ class Trainer:
     def latest(self) -> Agent:
         """A copy of the network as it is now."""
         record = {"steps": self.progress.steps, "seconds": round(self.progress.seconds, 2), "seed": self.plan.seed}
-        parameters = aligned_copy([self.learner.network.array])
-        return Agent(self.card, parameters, self._temperature, record, self._identity, self._born, self.folder)
+        weights = {name: values.copy() for name, values in self.learner.weights.items()}
+        about = (self._temperature, record, self._identity, self._born, self.folder, self._driving_parts)
+        return Agent(self.card, weights, *about)
 
     def update(self) -> None:
         """One update, and then whatever has fallen due. The run's clock counts all of it."""
@@ -195,8 +187,8 @@ class Trainer:
         if self._validated_at < 0 and (self.plan.start_from or self._steps_before):
             self.validate()  # so that the result is never worse than the agent that it began as
         metrics = self.learner.update(before)
-        weights = self.learner.network.flat
-        if not (math.sqrt(weights @ weights) < LARGEST_SANE_NORM and all(map(math.isfinite, metrics.values()))):
+        squares = sum(float(np.vdot(values, values)) for values in self._trained)
+        if not (math.sqrt(squares) < LARGEST_SANE_NORM and all(map(math.isfinite, metrics.values()))):
             raise DivergedError
         self._metrics.append(metrics)
         self.progress.steps = self._steps_before + self.task.steps
@@ -237,7 +229,12 @@ class Trainer:
         self._metrics = []
 
     def checkpoint(self) -> None:
-        tensors = {name: value.numpy() for name, value in self.learner.state.items()}
+        tensors = self.learner.state()
         if not all(np.isfinite(value).all() for value in tensors.values()):
             raise DivergedError
         self.outbox.put(storage.checkpoint_files(tensors, self.progress))
+
+
+def _for_driving(needs: Needs | None) -> Needs | None:
+    """A reward is needed only to train."""
+    return msgspec.structs.replace(needs, reward=None) if needs and (needs.network or needs.observation) else None

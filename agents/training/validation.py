@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from agents.agent import Agent, AgentDriver
-from agents.networks.perceptron import softmax
 from agents.training.plan import Plan
 from core.task import Outcome
+from robot.driver import softmax
 from robot.model import load_robot
 from simulator.episodes import drive
 from simulator.packing import PackedWorlds
@@ -36,16 +36,16 @@ class Verdict(NamedTuple):
         return {"validation_success": self.success, "validation_collision": self.collision}
 
 
-def calibrate(preferences: np.ndarray, allowed: np.ndarray) -> float:
+def calibrate(logits: np.ndarray, allowed: np.ndarray) -> float:
     """The temperature at which (B, actions) values or scores are as confident as a policy is.
 
     Values differ by hundredths and evolved scores by tens, so raw softmaxes would be ignored by
     an ensemble, or would rule it.
     """
-    probabilities, low, high = np.empty_like(preferences), -12.0, 12.0
+    probabilities, low, high = np.empty_like(logits), -12.0, 12.0
     for _ in range(16):
         middle = (low + high) / 2
-        softmax(preferences, allowed, float(np.exp(middle)), probabilities)
+        softmax(logits, allowed, float(np.exp(middle)), probabilities)
         low, high = (middle, high) if probabilities.max(axis=1).mean() > CONFIDENCE else (low, middle)
     return float(np.exp(low))
 
@@ -78,7 +78,7 @@ class Validator:
         def sample_states(simulation: Simulation, _: np.ndarray) -> None:
             if simulation.state["steps"].max() % 8 == 0 and len(seen) < 8:
                 running = simulation.running
-                seen.append((driver.preferences[running], driver.encoder.allowed[running]))
+                seen.append((driver.logits[running], driver.encoder.allowed[running]))
 
         calibrated = agent.card.algorithm not in ACTOR_CRITICS
         episodes = drive(

@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from agents.networks.perceptron import Architecture, Perceptron
+from agents.networks.architecture import Architecture
+from agents.networks.fast_path import FastInference
 from agents.networks.tensors import load_tensors
 from assets import ASSETS
 from core.simd import aligned_copy
@@ -63,7 +64,7 @@ class Critic:
         self.features, self.expected = ActionFeatures(count, actions), np.zeros((count, actions, 3), np.float32)
         self.prices = np.zeros((count, actions))
         self._planner, self._wait = planner, Wait(count)
-        self._network = Perceptron(NETWORK, parameters, count * actions)
+        self._network = FastInference(NETWORK, count * actions, flat=parameters)
 
     def alert(self, readings: Readings) -> np.ndarray:
         """(N,) whether there is anything to judge. One detection is not enough, since a corner can give one."""
@@ -84,7 +85,7 @@ class Critic:
         self.features.describe(readings, guidance, wanted, caution)
         self.expected[:] = 0
         if wanted.any():
-            outputs = self._network(self.features.values.reshape(-1, SIZE), wanted.ravel())[wanted.ravel()]
+            outputs = self._network(self.features.values.reshape(-1, SIZE), wanted.ravel())[0][wanted.ravel()]
             outputs[:, :DELAY] = np.exp(-np.logaddexp(0, -outputs[:, :DELAY]))
             self.expected[wanted] = outputs
         collision, close_call, delay = self.expected.transpose(2, 0, 1)

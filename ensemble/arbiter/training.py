@@ -1,4 +1,4 @@
-"""Retrains the bundled arbiter's critic, on the members of `quorum`: `python -m experiments.arbiter_training`."""
+"""Retrains the bundled arbiter's critic, on the members of `quorum`: `python -m ensemble.arbiter.training`."""
 
 import time
 from collections.abc import Callable
@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from agents.algorithms.parts.optimisers import Adam, clip_norm
-from agents.networks.network import Network
+from agents.networks.policy import perceptron
 from agents.networks.tensors import save_tensors
-from core.simd import aligned_copy
+from core.simd import aligned_zeros
 from ensemble.arbiter.action_features import SIZE
 from ensemble.arbiter.critic import BUNDLED, DELAY, NETWORK
 from ensemble.arbiter.experience import ROBOTS, ROLLOUT, Collector, Samples, training_layouts
@@ -33,34 +32,46 @@ class CriticLearner:
 
     def __init__(self, capacity: int, seed: int = 0) -> None:
         self._generator = torch.Generator().manual_seed(seed)
-        self.network = Network(NETWORK, self._generator)
-        NETWORK.layers(self.network.array)[-1][-1] = FIRST_GUESS
-        self._optimiser = Adam(self.network.flat, epsilon=1e-8)
+        torch.manual_seed(seed)
+        self.network = perceptron(NETWORK.stacks[0], NETWORK.activation, undecided=NETWORK.actions)
+        self.network.state_dict()[f"{len(self.network) - 1}.bias"].copy_(torch.tensor(FIRST_GUESS))
+        self._optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
         self._features, self._rest = torch.empty(capacity, SIZE, dtype=torch.float16), torch.empty(capacity, 4)
-        self._heard = 0
+        self._stored = 0
 
-    def hear(self, samples: Samples) -> None:
-        rows = (self._heard + torch.arange(len(samples.weights))) % len(self._rest)
+    def flat(self) -> np.ndarray:
+        """The weights, as the critic reads them."""
+        flat, weights = aligned_zeros(NETWORK.size), self.network.state_dict(prefix="actor.")
+        for name, view in NETWORK.views(flat).items():
+            view[:] = weights[name].numpy()
+        return flat
+
+    def remember(self, samples: Samples) -> None:
+        rows = (self._stored + torch.arange(len(samples.weights))) % len(self._rest)
         self._features[rows] = torch.from_numpy(samples.features).half()
         self._rest[rows] = torch.from_numpy(np.column_stack([samples.returns, samples.weights])).float()
-        self._heard += len(rows)
+        self._stored += len(rows)
 
-    def study(self, updates: int, rate: float) -> None:
-        recent = min(self._heard, len(self._rest), max(self._heard // 2, 100_000))
+    def fit(self, updates: int, rate: float) -> None:
+        self._optimiser.param_groups[0]["lr"] = rate
+        recent = min(self._stored, len(self._rest), max(self._stored // 2, 100_000))
         for _ in range(updates if recent else 0):
-            rows = (self._heard - 1 - torch.randint(recent, (BATCH,), generator=self._generator)) % len(self._rest)
-            outputs, _ = self.network(self._features.index_select(0, rows).float())
+            rows = (self._stored - 1 - torch.randint(recent, (BATCH,), generator=self._generator)) % len(self._rest)
+            outputs = self.network(self._features.index_select(0, rows).float())
             returns, weights = self._rest[rows].split(3, dim=1)
             chances = binary_cross_entropy_with_logits(outputs[:, :DELAY], returns[:, :DELAY], reduction="none")
             errors = torch.cat([chances, (outputs - returns)[:, DELAY:].square()], dim=1)
             loss = ((errors * weights) @ torch.tensor(LOSS_WEIGHTS)).mean()
-            self._optimiser.step(clip_norm(self.network.gradient(loss), 1.0), rate)
+            self._optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+            self._optimiser.step()
 
 
 def train(rounds: int, worlds: int, report: Callable[[int, np.ndarray, np.ndarray], None]) -> np.ndarray:
     """The critic's parameters. `report` gets each round's number, the parameters, and the count of each outcome."""
     learner = CriticLearner(min(MEMORY, rounds * COLLECTORS * ROLLOUT * ROBOTS))
-    parameters, robot = aligned_copy([learner.network.array]), load_robot()
+    parameters, robot = learner.flat(), load_robot()
     collectors = [
         Collector(
             as_ensemble(load_driver("bundled:quorum")),
@@ -74,10 +85,10 @@ def train(rounds: int, worlds: int, report: Callable[[int, np.ndarray, np.ndarra
     with ThreadPoolExecutor(COLLECTORS) as threads:
         for number in range(1, rounds + 1):
             collected = threads.map(Collector.collect, collectors)
-            learner.study(UPDATES, LEARNING_RATE * min(number / WARM_UP, 1) * (1 - number / (rounds + 1)))
+            learner.fit(UPDATES, LEARNING_RATE * min(number / WARM_UP, 1) * (1 - number / (rounds + 1)))
             for samples in list(collected):
-                learner.hear(samples)
-            parameters += min(max(AVERAGING, 3 / number), 1) * (learner.network.array - parameters)
+                learner.remember(samples)
+            parameters += min(max(AVERAGING, 3 / number), 1) * (learner.flat() - parameters)
             report(number, parameters, np.sum([practice.outcomes for practice in collectors], axis=0))
     return parameters
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from agents.algorithms.q_learning import QLearning
 from agents.algorithms.settings import BRSSettings, DQNSettings, NESSettings
-from agents.networks.perceptron import Perceptron
 from simulator.traps.grid import GOAL_REWARD, TRAP_REWARD, TrapGrid
 from simulator.traps.task import TrapTask
 
@@ -61,7 +60,7 @@ def _build(
         return table.task, table.update, lambda: table.values.argmax(axis=1)
     import torch
 
-    from agents.algorithms.parts.learner import make_learner
+    from agents.algorithms import learner_class
 
     torch.set_num_threads(1)
     algorithm, _, norm = method.lower().partition("-")
@@ -85,6 +84,11 @@ def _build(
     settings = DQNSettings(discount=DISCOUNT, replay=50_000, gap_weight=0, **deep) if algorithm == "dqn" else (
         NESSettings(weight_decay=0.005, **search) if algorithm == "nes" else BRSSettings(**search)
     )  # fmt: skip
-    learner = make_learner(algorithm, settings, lambda count, restarts: TrapTask(grid, count, restarts), seed)
-    network = Perceptron(learner.network.architecture, learner.network.array, grid.cells)
-    return learner.task, learner.update, lambda: network(np.eye(grid.cells, dtype=np.float32))[:, :4].argmax(axis=1)
+    learner = learner_class(algorithm)(settings, lambda count, restarts: TrapTask(grid, count, restarts), seed, None)
+    actor, cells = learner.inference(grid.cells), np.eye(grid.cells, dtype=np.float32)
+
+    def policy() -> np.ndarray:
+        actor.load(learner.weights)
+        return np.asarray(actor(cells)[0].argmax(axis=1))
+
+    return learner.task, learner.update, policy

@@ -15,6 +15,7 @@ from gymnasium.vector.utils import batch_space
 
 from core.cloning import Cloneable
 from core.errors import UserError, suggest
+from core.plugins import Parts
 from core.task import Outcome
 from robot.model import load_robot
 from simulator.packing import PackedWorlds
@@ -91,11 +92,14 @@ class _Episodes(Cloneable):
         self, count: int, restarts: bool, maps: MapSource | Sequence[MapSource] | None, settings: dict[str, Any],
         threads: int = 1,
     ) -> None:  # fmt: skip
-        scenario = load_scenario(**settings)
+        parts = Parts(
+            **{role: settings.pop(role) for role in ("reward", "observation") if callable(settings.get(role))}
+        )
+        scenario = load_scenario(**settings, **({"reward": "progress"} if parts.reward else {}))
         listed: Sequence[Any] = maps if isinstance(maps, list | tuple) else [] if maps is None else [maps]
         packed = PackedWorlds(scenario.layouts(listed), scenario.rules)
         self.simulation = Simulation(packed, load_robot(scenario.robot), count, restarts, draws_worlds=True)
-        self.task = NavigationTask(self.simulation, scenario.observation)
+        self.task = NavigationTask(self.simulation, scenario.observation, parts)
         encoder = self.task.encoder
         self.observation_space = spaces.Box(*encoder.bounds, encoder.observations.shape[1:], np.float32)
         self.action_count = self.task.allowed.shape[1]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from agents.networks.perceptron import Perceptron
+from agents.networks.fast_path import FastInference
 from core.task import Outcome
 from ensemble.arbiter import experience, walker_features, wall_features
 from ensemble.arbiter.action_features import SIZE, ActionFeatures
@@ -97,10 +97,10 @@ def test_the_student_learns_chances_from_weighted_lessons():
     features[kinds < 2, :20] = features[kinds >= 2, 20:40] = 1
     returns = np.array([[1, 1, 3], [0, 0.5, 1], [0, 0, 0], [0, 0, 0]])[kinds]
     learner = CriticLearner(4000)
-    learner.hear(experience.Samples(features, returns, np.where(kinds == 1, 3.0, 1.0)))
+    learner.remember(experience.Samples(features, returns, np.where(kinds == 1, 3.0, 1.0)))
     for rate in (3e-3, 3e-4):
-        learner.study(60, rate)
-    outputs = Perceptron(NETWORK, learner.network.array, 4)(features[:4])
+        learner.fit(60, rate)
+    outputs = FastInference(NETWORK, 4, flat=learner.flat())(features[:4])[0]
     chances = 1 / (1 + np.exp(-outputs[[0, 2], :DELAY]))
     assert chances == pytest.approx(np.array([[0.25, 0.625], [0, 0]]), abs=0.03)
     assert outputs[[0, 2], DELAY] == pytest.approx([1.5, 0], abs=0.1)
@@ -110,7 +110,7 @@ def test_a_short_training_foresees_close_calls_in_other_worlds():
     parameters = train(4, 7, lambda *_: None)
     layouts = experience.training_layouts(range(21, 25))
     samples = experience.Collector(load_driver("quorum"), parameters, layouts, ROBOT, 9).collect()
-    scared = Perceptron(NETWORK, parameters, len(samples.weights))(samples.features)[:, CLOSE_CALL]
+    scared = FastInference(NETWORK, len(samples.weights), flat=parameters)(samples.features)[0][:, CLOSE_CALL]
     close = samples.returns[:, CLOSE_CALL] > 0.3
     assert (scared[close, None] > scared[~close]).mean() > 0.75  # chance gives 0.5
 

@@ -6,8 +6,8 @@ import onnxruntime
 import pytest
 import torch
 
-from agents.agent import AgentDriver, bundled_agents
-from agents.networks.network import Network
+from agents.agent import AgentDriver
+from agents.networks.modules import load_weights, make_policy
 from core.errors import UserError
 from core.task import Outcome
 from deploy.export import export
@@ -55,15 +55,15 @@ def run_exported(driver, tmp_path):
     return onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, feed)[0][going], own[going], going
 
 
-@pytest.mark.parametrize("name", bundled_agents())
+@pytest.mark.parametrize("name", ["ppo", "dqn", "brs", "explorer-ppo", "thesis-acktr"])
 def test_onnx_matches_pytorch(tmp_path, name):
     driver = load_driver(name)
     exported, own, going = run_exported(driver, tmp_path)
-    network = Network(driver.agent.card.network, torch.Generator())
-    network.array[:] = driver.agent.parameters
-    preferences, _ = network(torch.from_numpy(driver.encoder.observations))
-    preferences = preferences.masked_fill(~torch.from_numpy(driver.encoder.allowed), -np.inf)
-    expected = (preferences / driver.agent.temperature).softmax(dim=1).numpy(force=True)
+    network = make_policy(driver.agent.card.network)
+    load_weights(network, driver.agent.weights)
+    logits, _ = network(torch.from_numpy(driver.encoder.observations))
+    logits = logits.masked_fill(~torch.from_numpy(driver.encoder.allowed), -np.inf)
+    expected = (logits / driver.agent.temperature).softmax(dim=1).numpy(force=True)
     assert exported == pytest.approx(expected[going], abs=1e-4)
     assert exported == pytest.approx(own, abs=1e-4)
 

@@ -235,8 +235,8 @@ def test_the_editor(user, home):
 
 def test_an_edit_survives_a_crash(home):
     code = (
-        "from tests.support.user import User; import os; u = User(); u.press('6', 'C'); u.drag((700, 400), (700, 400)); "
-        "u.settle(); os._exit(9)"
+        "from tests.support.user import User; import os; u = User(); u.press('6', 'C'); "
+        "u.drag((700, 400), (700, 400)); u.settle(); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 9
     with User() as user:
@@ -402,14 +402,14 @@ def test_a_renamed_run_stays_itself_in_the_ensemble(user, home):
     user.settle()
     user.click("Join")
     member = user.app.scene.drive.ensemble.members[-1]
-    weights = member.agent.parameters.copy()
+    weights = member.agent.digest
     user.press("2", "F2")
     user.type("older")
     user.press("Enter")
     user.app.train.start(make_plan("a2c", steps=500, generated_maps=7, validation_episodes=4, seed=1), "mine")
     user.settle()
     user.press("1")
-    assert member.name == "older" and np.array_equal(member.agent.parameters, weights)
+    assert member.name == "older" and member.agent.digest == weights
     (home / "runs/older").rename(home / "runs/elsewhere")
     library.resume("older")
     user.settle()

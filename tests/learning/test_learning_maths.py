@@ -2,76 +2,60 @@ import numpy as np
 import pytest
 import torch
 
-from agents.algorithms.acktr import Factor, natural_gradient, trust_scale
-from agents.algorithms.dqn import action_values, double_values, epsilon_greedy, mark_down
+from agents.algorithms.dqn import action_values, targets_of
 from agents.algorithms.nes import centred_ranks
-from agents.algorithms.parts.optimisers import Adam, RMSProp, clip_norm
-from agents.algorithms.parts.replay_buffer import Replay
-from agents.algorithms.parts.rollout import estimate_advantages
+from agents.algorithms.parts.kfac import COLD_STEPS, KFAC, decompose, in_blocks, natural_gradient
+from agents.algorithms.parts.replay_buffer import ReplayBuffer, Sample
+from agents.algorithms.parts.rmsprop import TensorFlowRMSProp
+from agents.algorithms.parts.rollout import MaskedCategorical, estimate_advantages, sample
 from agents.algorithms.ppo import clipped_objective
-from agents.networks.matmul import add_product
-from agents.networks.network import Network
-from agents.networks.perceptron import Architecture, Perceptron, sample, softmax
+from agents.algorithms.settings import ACKTRSettings
+from agents.networks.architecture import Architecture
+from agents.networks.fast_path import FastInference
+from agents.networks.modules import ModuleInference, make_policy, weights_of
 from agents.training.validation import CONFIDENCE, calibrate
-from core.simd import aligned_copy
 from core.task import Outcome
+from robot.driver import softmax
 from tests.support.toy_tasks import Endless
 
 
-def network(hidden=(32, 20), activation="relu", critic="shared", inputs=7):
-    made = Network(
-        Architecture(inputs=inputs, actions=3, hidden=hidden, activation=activation, critic=critic), torch.Generator()
+def policy(hidden=(32, 20), activation="relu", critic="shared", inputs=7):
+    made = make_policy(
+        Architecture(inputs=inputs, actions=3, hidden=hidden, activation=activation, critic=critic), seed=0
     )
-    made.flat.normal_(0, 0.4, generator=torch.Generator().manual_seed(0))
+    for parameter in made.parameters():
+        parameter.detach().normal_(0, 0.4)
     return made
 
 
-@pytest.mark.parametrize("critic", ["shared", "separate"])
+@pytest.mark.parametrize("critic", ["shared", "separate", "none"])
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 @pytest.mark.parametrize("hidden", [(), (5,), (64, 33)])
-def test_the_kernel_matches_pytorch_and_ignores_the_batch(hidden, activation, critic):
-    net, observations = (
-        network(hidden, activation, critic),
-        np.random.default_rng(0).normal(size=(11, 7)).astype(np.float32),
+def test_the_fast_path_equals_the_module_and_ignores_the_batch(hidden, activation, critic):
+    module, observations = (
+        policy(hidden, activation, critic),
+        np.random.default_rng(0).normal(size=(11, 7)).astype("f4"),
     )
-    preferences, values = net(torch.from_numpy(observations))
-    outputs = [
-        Perceptron(net.architecture, net.array, 11, stack)(observations)
-        for stack in range(len(net.architecture.stacks))
-    ]
-    assert outputs[0][:, :3] == pytest.approx(preferences.numpy(force=True), abs=2e-5)
-    assert outputs[-1][:, -1] == pytest.approx(values.numpy(force=True), abs=2e-5)
-    assert np.array_equal(Perceptron(net.architecture, net.array, 1)(observations[6:7])[0], outputs[0][6])
+    (fast := FastInference(module.architecture, 11)).load(weights_of(module))
+    logits, values = (part.copy() for part in fast(observations))
+    for ours, theirs in zip((logits, values), module(torch.from_numpy(observations)), strict=True):
+        assert ours == pytest.approx(theirs.numpy(force=True), abs=2e-5)
+    assert np.array_equal(fast(observations[6:7])[0][0], logits[6])
 
 
-def test_each_member_of_a_population_drives_its_own_robots():
-    net, observations = network(), np.ones((6, 7), np.float32)
-    outputs = Perceptron(net.architecture, aligned_copy([net.array, 0 * net.array]), 6)(observations)
-    assert (outputs[:3] == outputs[0]).all() and outputs[0].any() and not outputs[3:].any()
+def test_each_member_of_a_population_drives_its_own_robots_on_either_path():
+    module, observations = policy(), np.ones((6, 7), np.float32)
+    expected = np.vstack([module(torch.ones(3, 7))[0].numpy(force=True), np.zeros((3, 3))])
+    for members in (FastInference(module.architecture, 6, 2), ModuleInference(module.architecture, None, 2)):
+        members.load({name: np.stack([values, 0 * values]) for name, values in weights_of(module).items()})
+        assert members(observations)[0] == pytest.approx(expected, abs=2e-5)
 
 
-@pytest.mark.parametrize("transposed", [False, True])
-def test_the_matrix_product(transposed):
-    rng = np.random.default_rng(0)
-    left, right, out = (rng.normal(size=shape).astype(np.float32) for shape in ((531, 70), (70, 64), (531, 64)))
-    expected = out + left @ right
-    add_product(np.asfortranarray(left) if transposed else left, right, out)
-    assert out == pytest.approx(expected, abs=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("hidden", "activation", "critic", "batch"),
-    [((32, 20, 70), "relu", "shared", 9), ((40, 3), "tanh", "separate", 600), ((), "relu", "shared", 1)],
-)
-def test_the_fused_stack_has_pytorchs_gradients(monkeypatch, hidden, activation, critic, batch):
-    net, gradients = network(hidden, activation, critic), []
-    observations = torch.randn(batch, 7, generator=torch.Generator().manual_seed(0))
-    torch.set_num_threads(1)
-    for quick in (True, False):
-        monkeypatch.setattr("agents.network.BEATS_BLAS", quick)
-        preferences, values = net(observations)
-        gradients.append(net.gradient(preferences.square().mean() + values.mean()))
-    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
+def test_the_masked_distribution_is_pytorchs():
+    logits, mask = torch.tensor([[1.0, 5, 2], [0, 1, 3]]), torch.tensor([[True, False, True], [True] * 3])
+    ours, theirs = MaskedCategorical(logits, mask), torch.distributions.Categorical(logits=logits.where(mask, -np.inf))
+    torch.testing.assert_close(ours.log_prob(torch.tensor([2, 1])), theirs.log_prob(torch.tensor([2, 1])))
+    torch.testing.assert_close(ours.mean_entropy(), theirs.entropy().mean())
 
 
 def test_softmax_and_sampling_respect_the_mask():
@@ -103,71 +87,88 @@ def test_the_clipped_objective_by_hand():
     assert value.item() == pytest.approx((1.2 + 0.5 - 1.5 - 0.8) / 4)
 
 
-def test_adam_matches_pytorchs():
-    ours, theirs = torch.ones(5), torch.ones(5, requires_grad=True)
-    adam, reference = Adam(ours), torch.optim.Adam([theirs], lr=0.1, eps=1e-5)
-    for gradient in torch.randn(20, 5, generator=torch.Generator().manual_seed(0)) * 1e-3:
-        theirs.grad = gradient.clone()
-        reference.step()
-        adam.step(gradient, 0.1)
-    torch.testing.assert_close(ours, theirs.detach())
-
-
 def test_rmsprop_starts_as_tensorflows_does():
-    parameters = torch.zeros(1)
-    RMSProp(parameters).step(torch.tensor([0.01]), 1.0)
-    assert parameters.item() == pytest.approx(-0.01 / np.sqrt(0.99 + 1e-6 + 1e-5))
-
-
-def test_norm_clipping():
-    assert clip_norm(torch.tensor([3.0, 4.0]), 1).tolist() == pytest.approx([0.6, 0.8])
-    assert clip_norm(torch.tensor([3.0, 4.0]), 9).tolist() == [3, 4]
+    parameter = torch.zeros(1, requires_grad=True)
+    parameter.grad = torch.tensor([0.01])
+    TensorFlowRMSProp([parameter], 1.0).step()
+    assert parameter.item() == pytest.approx(-0.01 / np.sqrt(0.99 + 1e-6 + 1e-5))
 
 
 @pytest.mark.parametrize("block", [5, 3])
 def test_kfac_solves_the_kronecker_system(block):
     torch.manual_seed(0)
     inputs, deltas, gradient = torch.randn(50, 5), torch.randn(50, 3), torch.randn(5, 3)
-    a, g = Factor(5, block), Factor(3, 3)
-    for factor, samples in ((a, inputs), (g, deltas)):
-        factor.observe(samples, 1.0)
-        factor.decompose()
+    a, g = in_blocks(inputs.T, block), in_blocks(deltas.T, 3)
     same_block = (torch.arange(5)[:, None] // block) == (torch.arange(5) // block)
     fisher = torch.kron(inputs.T @ inputs / 50 * same_block, deltas.T @ deltas / 50) + 0.1 * torch.eye(15)
-    torch.testing.assert_close(
-        natural_gradient(gradient, a, g, 0.1).flatten(),
-        torch.linalg.solve(fisher, gradient.flatten()),
-        atol=1e-4,
-        rtol=1e-4,
+    ours = natural_gradient(gradient, decompose(a @ a.mT / 50), decompose(g @ g.mT / 50), 0.1)
+    torch.testing.assert_close(ours.flatten(), torch.linalg.solve(fisher, gradient.flatten()), atol=1e-4, rtol=1e-4)
+
+
+def observed(module, observation, **settings):
+    """K-FAC after 100,000 draws of an action and a value at one observation, where its factoring is exact."""
+    kfac = KFAC(module, ACKTRSettings(**settings))
+    with kfac.recording():
+        logits, values = module(observation.expand(100_000, -1))
+    actions = torch.distributions.Categorical(logits=logits)
+    drawn = values.detach() + torch.randn(len(values))
+    kfac.observe(actions.log_prob(actions.sample()) - (values - drawn).square() / 2)
+    return kfac
+
+
+def exact_fisher(module, layer, observation):
+    """Σ π(a) ∇log π(a) ∇log π(a)ᵀ + ∇V ∇Vᵀ, over one layer's (inputs + 1, outputs) weights."""
+
+    def outer(scalar):
+        row = torch.column_stack(torch.autograd.grad(scalar, [layer.weight, layer.bias], retain_graph=True)).T.flatten()
+        return torch.outer(row, row)
+
+    logits, values = module(observation)
+    return sum(log_prob.exp().detach() * outer(log_prob) for log_prob in logits.log_softmax(1)[0]) + outer(values[0])
+
+
+def test_kfacs_curvature_is_the_exact_fisher_of_a_tiny_network():
+    module, observation = policy((4,), "tanh", inputs=2), torch.tensor([[0.7, -1.2]])
+    kfac = observed(module, observation)
+    for layer in module.actor[::2]:
+        state = kfac.state[layer.weight]
+        ours = torch.kron(state["input_moment"][0], state["output_moment"][0])
+        torch.testing.assert_close(ours, exact_fisher(module, layer, observation), atol=0.015, rtol=0.02)
+
+
+def test_kfacs_step_reaches_the_edge_of_its_trust_region():
+    module, observation = policy((), critic="shared", inputs=2), torch.tensor([[0.7, -1.2]])
+    kfac = observed(module, observation, momentum=0, damping=1e-4, kl_limit=0.002)
+    kfac.state[module.actor[0].weight]["step"] = torch.tensor(COLD_STEPS)
+    before = module(observation)[0].log_softmax(1)
+    before[0, 0].backward()
+    kfac.step()
+    kl = (before.exp() * (before - module(observation)[0].log_softmax(1))).sum()
+    assert 2 * kl.item() == pytest.approx(0.002, rel=0.1)  # the limit is on the quadratic form, which is twice the KL
+
+
+def test_dueling_values_and_double_targets_by_hand():
+    assert action_values(torch.tensor([[1.0, 2.0, 6.0]]), torch.tensor([10.0])).tolist() == [[8, 9, 13]]
+    masks, none = np.array([[False, True, True]]), np.zeros((1, 1))
+    batch = Sample(
+        none, np.array([[True, True, False]]), np.array([0]), np.float32([4]), none, masks, np.float32([0.5])
     )
-
-
-def test_the_trust_region_by_hand():
-    assert trust_scale(torch.tensor([2.0]), torch.tensor([2.0]), 0.5, 0.01) == pytest.approx(0.1)
-    assert trust_scale(torch.tensor([0.01]), torch.tensor([0.01]), 0.5, 0.01) == 1
-
-
-def test_dueling_and_double_values_by_hand():
-    assert action_values(torch.tensor([[1.0, 2.0, 6.0]]), torch.tensor([10.0]), torch.tensor([0])).item() == 8
-    online, target, value = np.float32([[9, 5, 0, 0]]), np.float32([[1, 2, 6, 10]]), np.ones(1, np.float32)
-    double_values(online, target, np.array([[False, True, True]]), value)
-    assert value[0] == 9
-
-
-def test_a_worse_action_is_marked_down_by_its_gap_to_the_best_allowed_one():
-    targets = np.ones(2, np.float32)
-    mark_down(np.float32([[1, 3, 9, 0]] * 2), np.array([[True, True, False]] * 2), np.array([0, 1]), 0.25, targets)
-    assert targets.tolist() == [0.5, 1]
+    online, target = (
+        (lambda _: (np.float32([[9, 5, 0]]), None)),
+        (lambda _: (np.float32([[1, 2, 6]]), np.float32([10]))),
+    )
+    assert targets_of(batch, online, target, 0).tolist() == [4 + 0.5 * 9]
+    assert targets_of(batch, online, target, 0.25).tolist() == [4 + 0.5 * 9 - 0.25 * (2 - 1)]
 
 
 def test_replayed_returns_stop_at_a_time_limit_and_still_bootstrap():
     task = Endless(1, True, limit=4)
     task.reset(0)
-    replay = Replay(task, 100, 3, 0.5)
+    replay = ReplayBuffer(task, 100, 3, 0.5)
     for _ in range(250):
         replay.step(np.zeros(1, np.int64))
     batch = replay.sample(200, np.random.default_rng(0))
-    assert set(zip(batch.returns.tolist(), batch.next_weights.tolist(), strict=True)) == {
+    assert set(zip(batch.returns.tolist(), batch.next_discounts.tolist(), strict=True)) == {
         (1.75, 0.125),
         (1.5, 0.25),
         (1.0, 0.5),
@@ -187,10 +188,3 @@ def test_calibration_makes_any_scale_equally_confident(scale):
     allowed, probabilities = np.ones((300, 9), bool), np.empty_like(values)
     softmax(values, allowed, calibrate(values, allowed), probabilities)
     assert probabilities.max(axis=1).mean() == pytest.approx(CONFIDENCE, abs=0.005)
-
-
-def test_epsilon_greedy_keeps_to_allowed_actions_and_draws_them_evenly():
-    preferences, allowed = np.tile(np.float32([9, 1, 3, 2, 99]), (301, 1)), np.tile([False, True, True, True], (301, 1))
-    actions = np.empty(301, np.int64)
-    epsilon_greedy(preferences, allowed, np.arange(301) == 300, np.arange(0.5, 301) / 300, actions)
-    assert np.bincount(actions[:300]).tolist() == [0, 100, 100, 100] and actions[300] == 2

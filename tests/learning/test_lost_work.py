@@ -70,7 +70,7 @@ def test_whatever_is_written_can_be_read(seed, write, tmp_path):
     folder = tmp_path / str(rng.choice(NAMES[2:4] + NAMES[5:]))
     asked = plan(str(rng.choice(["a2c", "dqn", "brs"])), 300, robot=str(tmp_path / "robot.toml"), generated_maps=2)
     end = Run(asked, folder).train()
-    assert load_plan(folder) == asked and np.array_equal(load_agent(folder).parameters, end.agent.parameters)
+    assert load_plan(folder) == asked and load_agent(folder).digest == end.agent.digest
 
     members = [load_driver(folder), load_driver("dwa"), load_driver("vote:ppo,dqn")]
     trust = {m.name: Trust(merit=rng.random(), situation=tuple(rng.normal(size=SITUATION))) for m in members}
@@ -124,7 +124,7 @@ def test_an_ensemble_follows_a_renamed_member_and_never_takes_a_stranger(home):
     save_ensemble(load_driver("vote:mine,dwa"), home / "ensembles/team.toml")
     (runs_folder() / "mine").rename(runs_folder() / "older")
     Run(plan(steps=500, seed=1), runs_folder() / "mine").train()
-    assert np.array_equal(load_driver("team").members[0].agent.parameters, mine.parameters)
+    assert load_driver("team").members[0].agent.digest == mine.digest
     shutil.rmtree(runs_folder() / "older")
     with pytest.raises(UserError, match="is gone: another agent has its name"):
         load_driver("team")

@@ -49,15 +49,17 @@ def test_a_stopped_run_resumes_from_its_checkpoint(tmp_path, algorithm):
     thread = threading.Thread(target=again.train, kwargs={"watch": lambda now: (seen.append(now), again.pause(False))})
     thread.start()
     thread.join()
-    assert seen[0].state == "paused" and np.array_equal(seen[0].agent.parameters, tensors["parameters"])
+    assert seen[0].state == "paused" and all(
+        np.array_equal(values, tensors[f"policy/{name}"]) for name, values in seen[0].agent.weights.items()
+    )
     assert seen[-1].state == "finished" and seen[-1].curves[: len(stopped.curves)] == stopped.curves
 
 
 def test_a_budget_of_steps_is_reproducible(tmp_path):
     first, again, other = (
-        Run(plan(seed=seed), tmp_path / name).train().agent.parameters for name, seed in (("a", 1), ("b", 1), ("c", 2))
+        Run(plan(seed=seed), tmp_path / name).train().agent.digest for name, seed in (("a", 1), ("b", 1), ("c", 2))
     )
-    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert first == again != other
 
 
 def test_the_best_checkpoint_is_the_one_kept(tmp_path):
@@ -84,20 +86,20 @@ def test_a_killed_run_loads_and_resumes(tmp_path):
 def test_divergence_is_reported_and_the_last_good_weights_stay(tmp_path):
     end = Run(plan(a2c={"learning_rate": 1e6}), tmp_path).train()
     assert (end.state, end.warning) == ("diverged", DIVERGED)
-    assert np.abs(load_agent(tmp_path).parameters).max() < 10
+    assert max(np.abs(values).max() for values in load_agent(tmp_path).weights.values()) < 10
 
 
 @pytest.mark.parametrize(("action", "spins"), [(0, True), (1, True), (AHEAD, False)])
 def test_a_robot_that_only_spins_is_noticed(tmp_path, action, spins):
     agent = Run(plan(steps=1), tmp_path).train().agent
-    parameters = agent.parameters * 0
-    agent.card.network.layers(parameters)[-1][-1, action] = 1
-    assert Validator(plan(), ()).judge(replace(agent, parameters=parameters))[1].spins == spins
+    weights = {name: values * 0 for name, values in agent.weights.items()}
+    weights["actor.4.bias"][action] = 1
+    assert Validator(plan(), ()).judge(replace(agent, weights=weights))[1].spins == spins
 
 
 def test_a_run_says_when_its_robot_spins(tmp_path):
     agent = Run(plan(steps=1), tmp_path / "a").train().agent
-    agent.card.network.layers(agent.parameters)[-1][-1, 0] = 99
+    agent.weights["actor.4.bias"][0] = 99
     agent.save(tmp_path / "a")
     assert Run(plan_from(str(tmp_path / "a"), steps=1, **SMALL), tmp_path / "b").train().warning == SPINS
 
@@ -146,7 +148,7 @@ def test_training_on_from_an_agent_starts_with_its_weights(tmp_path):
     run, seen = Run(plan_from("ppo", maps=["open_room"], steps=10**6, **SMALL), tmp_path), []
     run.pause()
     run.train(watch=lambda now: (seen.append(now), run.stop()))
-    assert np.array_equal(seen[0].agent.parameters, load_agent("ppo").parameters)
+    assert seen[0].agent.digest == load_agent("ppo").digest
 
 
 def test_another_robot_is_adapted_to_or_refused():

@@ -17,7 +17,7 @@ def test_an_edit_to_any_compiled_code_renames_the_cache_and_other_edits_do_not(t
         return fingerprint(tmp_path) != before
 
     compiled = [path for path in tmp_path.rglob("*.py") if {b"@helper", b"@kernel"} & set(path.read_bytes().split())]
-    assert tmp_path / "agents/classical/walls.py" in compiled
+    assert tmp_path / "agents/classical/bug.py" in compiled
     assert [path for path in compiled if not renames(path)] == []
-    assert renames(tmp_path / "simulator/kernels/records.py")
-    assert not renames(tmp_path / "agents/ppo.py")
+    assert renames(tmp_path / "simulator/records.py")
+    assert not renames(tmp_path / "agents/algorithms/ppo.py")

@@ -37,7 +37,7 @@ def test_a_map(home):
 
 
 def test_an_agent_and_its_run(home):
-    assert load_agent(home / "runs/small").parameters.sum() == pytest.approx(5.51336, abs=1e-4)
+    assert sum(map(np.sum, load_agent(home / "runs/small").weights.values())) == pytest.approx(5.51336, abs=1e-4)
     run = Run.reopen(home / "runs/small", steps=5000)
     assert run.snapshot.steps >= 2000 and run.train().state == "finished"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-import simulator  # noqa: F401
+import quorumnav  # noqa: F401
 from core.errors import UserError
 from robot.perception.observations import make_encoder
 from robot.perception.observations.encoder import Observation

@@ -1,6 +1,5 @@
 """What every learner has in common."""
 
-import importlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -10,8 +9,9 @@ import torch
 from torch import Tensor
 
 from agents.algorithms.settings import LearnerSettings
-from agents.networks.network import Network
-from agents.networks.perceptron import Architecture, Critic
+from agents.networks.architecture import Architecture, Critic, Weights
+from agents.networks.inference import Inference, NetworkMaker, make_inference
+from agents.networks.modules import load_weights, make_policy, weights_of
 from core.task import Task
 
 # Makes a task of so many robots, which either restart when they finish or wait.
@@ -19,29 +19,28 @@ TaskMaker = Callable[[int, bool], Task]
 
 
 class Learner(ABC):
-    """Improves `network` on a task.
+    """Improves a policy on a task.
 
     Attributes:
-        state: the live tensors that a checkpoint holds, by name.
+        policy: the `nn.Module` that learns.
+        weights: its `state_dict`, as live NumPy views.
+        parameters: those of its weights that are trained, by name.
     """
 
-    def __init__(self, settings: LearnerSettings, task: Task, critic: Critic, seed: int) -> None:
-        self.task, self._schedule = task, settings
-        self.rng = np.random.default_rng(seed)
-        self.generator = torch.Generator().manual_seed(seed)
-        architecture = Architecture(
-            inputs=task.observations.shape[1],
-            actions=task.allowed.shape[1],
-            hidden=settings.hidden,
-            activation=settings.activation,
-            critic=critic,
-        )
-        self.network = Network(architecture, self.generator)
-        self.state: dict[str, Tensor] = {"parameters": self.network.flat}
-        task.reset(seed)
+    optimiser: torch.optim.Optimizer
 
-    def rate(self, progress: float) -> float:
-        return self._schedule.learning_rate * (1 - progress if self._schedule.anneal else 1)
+    def __init__(
+        self, settings: LearnerSettings, task: Task, critic: Critic, seed: int, network: NetworkMaker | None
+    ) -> None:
+        self.task, self._schedule, self._network, self.rng = task, settings, network, np.random.default_rng(seed)
+        task.reset(seed)
+        inputs, actions = task.observations.shape[1], task.allowed.shape[1]
+        self.architecture = Architecture(
+            inputs=inputs, actions=actions, hidden=settings.hidden, activation=settings.activation, critic=critic
+        )
+        self.policy = make_policy(self.architecture, network, seed)
+        self.weights = weights_of(self.policy)
+        self.parameters = {name: value for name, value in self.policy.named_parameters() if value.requires_grad}
 
     @abstractmethod
     def update(self, progress: float) -> dict[str, float]:
@@ -51,13 +50,38 @@ class Learner(ABC):
             The `loss`, and the `entropy` in nats of the actions tried.
         """
 
+    def inference(self, count: int, members: int = 0) -> Inference:
+        """A copy of the policy for acting. Give it weights with its `load`."""
+        return make_inference(self.architecture, self._network, count, members)
 
-def make_learner(algorithm: str, settings: LearnerSettings, make_task: TaskMaker, seed: int) -> Learner:
-    """The learner that `algorithms/<algorithm>.py` defines, under its name in capitals."""
-    learner: Learner = getattr(importlib.import_module(f"..{algorithm}", __package__), algorithm.upper())(
-        settings, make_task, seed
-    )
-    return learner
+    def anneal(self, progress: float) -> None:
+        for group in self.optimiser.param_groups:
+            group["lr"] = self._schedule.learning_rate * (1 - progress if self._schedule.anneal else 1)
+
+    def descend(self, loss: Tensor, max_gradient_norm: float | None) -> None:
+        """One step of the optimiser."""
+        self.optimiser.zero_grad()
+        loss.backward()
+        if max_gradient_norm:
+            torch.nn.utils.clip_grad_norm_(self.parameters.values(), max_gradient_norm)
+        self.optimiser.step()
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What a checkpoint holds."""
+        state = {f"policy/{name}": values for name, values in self.weights.items()}
+        for name, parameter in self.parameters.items():
+            state |= {f"optimiser/{name}/{key}": kept.numpy() for key, kept in self.optimiser.state[parameter].items()}
+        return state
+
+    def restore(self, state: Weights) -> None:
+        load_weights(self.policy, section(state, "policy"))
+        for name, parameter in self.parameters.items():
+            kept = section(state, f"optimiser/{name}")
+            self.optimiser.state[parameter] |= {key: torch.tensor(values) for key, values in kept.items()}
+
+
+def section(state: Weights, title: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(f"{title}/"): values for name, values in state.items() if name.startswith(f"{title}/")}
 
 
 def entropy_of(actions: np.ndarray) -> float:

@@ -1,15 +1,12 @@
-"""Tries a whole population of perturbed networks at once, for the evolution strategies."""
-
-import weakref
+"""Tries a whole population of perturbed policies at once, for the evolution strategies."""
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector
 
 from agents.algorithms.parts.learner import Learner, entropy_of
 from agents.algorithms.settings import SearchSettings
-from agents.networks.perceptron import Perceptron
-from core.simd import aligned_zeros
 from core.task import Outcome
 
 
@@ -18,32 +15,44 @@ def robots_needed(settings: SearchSettings) -> int:
 
 
 class Population:
-    """Mirrored perturbations of a learner's network. All members drive the same episodes, with the same noise."""
+    """Mirrored perturbations of a learner's policy. All members drive the same episodes, with the same noise."""
 
     def __init__(self, learner: Learner, settings: SearchSettings) -> None:
-        self.learner, self.settings = weakref.proxy(learner), settings  # the learner owns this
-        learner.network.flat.mul_(settings.initial_scale)
-        members = aligned_zeros(2, settings.directions, learner.network.architecture.size)
-        self._members = torch.from_numpy(members)
-        self._policy = Perceptron(learner.network.architecture, members, robots_needed(settings))
+        self.task, self.rng, self.parameters, self.settings = learner.task, learner.rng, learner.parameters, settings
+        self._members = learner.inference(robots_needed(settings), members=2 * settings.directions)
+        fixed = (*learner.policy.named_parameters(), *learner.policy.named_buffers())
+        self._untrained = {name: value for name, value in fixed if not value.requires_grad}
+        self._generator = torch.Generator().manual_seed(int(self.rng.integers(2**62)))
+        for parameter in self.parameters.values():
+            parameter.detach().mul_(settings.initial_scale)
 
-    def trial(self) -> tuple[Tensor, Tensor, dict[str, float]]:
+    def _split(self, vectors: Tensor) -> dict[str, Tensor]:
+        """(..., size) vectors in the parameters' shapes, by name."""
+        parts = vectors.split([parameter.numel() for parameter in self.parameters.values()], dim=-1)
+        named = zip(self.parameters.items(), parts, strict=True)
+        return {name: part.reshape(*vectors.shape[:-1], *parameter.shape) for (name, parameter), part in named}
+
+    def set_gradient(self, gradient: Tensor) -> None:
+        for name, part in self._split(gradient).items():
+            self.parameters[name].grad = part
+
+    def evaluate(self) -> tuple[Tensor, Tensor, dict[str, float]]:
         """Drive one generation.
 
         Returns:
             The (directions, size) unit Gaussian directions; the (2, directions) mean returns of
             going with and against each; and the metrics, whose loss is the negated mean return.
         """
-        learner, settings, task = self.learner, self.settings, self.learner.task
-        directions = torch.randn(self._members.shape[1:], generator=learner.generator)
-        torch.add(learner.network.flat, directions, alpha=settings.noise, out=self._members[0])
-        torch.add(learner.network.flat, directions, alpha=-settings.noise, out=self._members[1])
-        episodes = learner.rng.integers(2**40, size=settings.episodes)
-        task.reset(0, np.tile(episodes, 2 * settings.directions))
+        settings, task, centre = self.settings, self.task, parameters_to_vector(self.parameters.values()).detach()
+        directions = torch.randn(settings.directions, len(centre), generator=self._generator)
+        members = centre + settings.noise * torch.cat([directions, -directions])
+        shared = {name: value.expand(len(members), *value.shape) for name, value in self._untrained.items()}
+        self._members.load({name: values.numpy() for name, values in (shared | self._split(members)).items()})
+        task.reset(0, np.tile(self.rng.integers(2**40, size=settings.episodes), len(members)))
         returns, tried = np.zeros(len(task.rewards)), []
         while (running := task.outcomes == Outcome.RUNNING).any():
-            actions = np.where(task.allowed, self._policy(task.observations, running), -np.inf).argmax(axis=1)
-            task.step(actions)
+            logits, _ = self._members(task.observations, running)
+            task.step(actions := np.where(task.allowed, logits, -np.inf).argmax(axis=1))
             returns += task.rewards
             tried.append(actions[running])
         fitness = torch.from_numpy(returns.reshape(2, settings.directions, -1).mean(axis=2)).float()

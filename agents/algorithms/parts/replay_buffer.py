@@ -1,4 +1,4 @@
-"""DQN's memory of recent steps."""
+"""DQN's replay buffer."""
 
 from typing import NamedTuple
 
@@ -13,12 +13,12 @@ class Sample(NamedTuple):
     """B stretches of up to `lookahead` steps."""
 
     observations: np.ndarray  # (B, size) at the start
-    allowed: np.ndarray  # (B, actions) there
+    action_masks: np.ndarray  # (B, actions) there
     actions: np.ndarray  # (B,) the first action
     returns: np.ndarray  # (B,) the discounted rewards along the stretch
     next_observations: np.ndarray  # (B, size) at the end
-    next_allowed: np.ndarray  # (B, actions)
-    next_weights: np.ndarray  # (B,) the discount on the value there: 0 after a goal or a collision
+    next_action_masks: np.ndarray  # (B, actions)
+    next_discounts: np.ndarray  # (B,) the discount on the value there: 0 after a goal or a collision
 
 
 @kernel
@@ -46,7 +46,7 @@ def _follow(
     return found
 
 
-class Replay:
+class ReplayBuffer:
     """A ring of steps of every robot, in order, so each observation is stored once.
 
     Observations are kept in half precision, which is finer than the lidar's noise, and halves the memory to fetch.
@@ -57,7 +57,7 @@ class Replay:
         self.count = len(task.observations)
         self.size = max(capacity // self.count, 2 * lookahead) * self.count
         self.observations = np.zeros((self.size, task.observations.shape[1]), np.float16)
-        self.allowed = np.zeros((self.size, task.allowed.shape[1]), bool)
+        self.action_masks = np.zeros((self.size, task.allowed.shape[1]), bool)
         self.outcomes, self.actions = np.zeros((2, self.size), np.int8)
         self.rewards = np.zeros(self.size, np.float32)
         self.stored = 0
@@ -66,7 +66,7 @@ class Replay:
         """Step the task, and remember it."""
         task, rows = self.task, slice(self.stored % self.size, self.stored % self.size + self.count)
         torch.from_numpy(self.observations[rows]).copy_(torch.from_numpy(task.observations))  # NumPy converts slowly
-        self.allowed[rows], self.outcomes[rows] = task.allowed, task.outcomes
+        self.action_masks[rows], self.outcomes[rows] = task.allowed, task.outcomes
         task.step(actions)
         self.actions[rows], self.rewards[rows] = actions, task.rewards
         self.stored += self.count
@@ -86,6 +86,6 @@ class Replay:
             return None
         places, sums = places[:, :found], sums[:, :found]
         observations = torch.from_numpy(self.observations.take(places, axis=0)).float().numpy()
-        allowed = self.allowed.take(places, axis=0)
+        action_masks = self.action_masks.take(places, axis=0)
         actions = self.actions.take(places[0]).astype(np.int64)
-        return Sample(observations[0], allowed[0], actions, sums[0], observations[1], allowed[1], sums[1])
+        return Sample(observations[0], action_masks[0], actions, sums[0], observations[1], action_masks[1], sums[1])

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import msgspec
+
 from agents.agent import bundled_agents
 from agents.training.plan import ALGORITHMS, USUAL_SECONDS, Plan, make_plan, plan_from
 from core.errors import UserError
+from core.plugins import LOADED, needs_of, parts_of
 from desktop.library import Library
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, chips, following, text_field
@@ -22,7 +25,7 @@ ALGORITHM_TIPS = {
     "nes": "Natural evolution strategies: no gradients, only ranked trials.",
     "brs": "Basic random search over a linear policy.",
 }
-SCRATCH, PRESET_ROBOT = "scratch", "the preset's"
+SCRATCH, PRESET_ROBOT, NO_PLUGIN = "scratch", "the preset's", "none"
 
 
 class TrainForm:
@@ -30,6 +33,7 @@ class TrainForm:
         self.library, self._bundled = library, list(bundled_agents())
         self.preset, self.robot, self.start_from, self.seed = "default", PRESET_ROBOT, SCRATCH, "0"
         self.maps: list[str] = []
+        self.plugin, self._plugins_seen = NO_PLUGIN, 0
         self._choose("ppo")
 
     def _choose(self, algorithm: str) -> None:
@@ -72,6 +76,13 @@ class TrainForm:
         self.start_from = (
             menu(ui, side.cut_top(ROW), "Start from", self.start_from, starts, "F", tip) or self.start_from
         )
+        if files := [path.name for path in list(LOADED)]:
+            if len(files) > self._plugins_seen:  # one that has just been loaded is probably wanted
+                self.plugin, self._plugins_seen = files[-1], len(files)
+            tip = "Train with this file's network, reward and observation. Drop another .py file on the window."
+            self.plugin = (
+                menu(ui, side.cut_top(ROW), "Plug-in", self.plugin, [NO_PLUGIN, *files], "U", tip) or self.plugin
+            )
         left, right = side.cut_top(ROW).grid(2)
         self.seconds = text_field(ui, left, "Seconds", self.seconds, "T", "How long to train.")
         self.seed = text_field(ui, right, "Seed", self.seed, "K", "Another seed makes another agent.")
@@ -103,6 +114,8 @@ class TrainForm:
             "seed": int(typed_number("Seed", self.seed, whole=True)),
             self.algorithm: learner,
         }
+        for module in (module for path, module in LOADED.items() if path.name == self.plugin):
+            changes["plugin"] = msgspec.to_builtins(needs_of(parts_of(module)))
         if self.start_from == SCRATCH:
             return make_plan(self.algorithm, **changes)
         del changes["preset"]

@@ -20,8 +20,6 @@ from ensemble.ensemble import Sabotage
 from ensemble.rules import RULES
 from simulator.worlds.world import FAULTS
 
-RULE_TIPS = {name: rule.__doc__ or "" for name, rule in RULES.items()}
-
 
 class Panel:
     def __init__(self, shell: Shell, scene: Scene, train_here: Callable[[], None]) -> None:
@@ -122,7 +120,8 @@ class Panel:
         drive, ensemble, rules = self.scene.drive, self.scene.drive.ensemble, list(RULES)
         ui.key_cap(ui.heading(side, "Rule"), "R")
         in_force = ensemble.rule if drive.solo is None and not drive.manual else None
-        rule = chips(ui, side.cut_top(80, 6), rules, in_force, RULE_TIPS, 3)
+        tips = {name: function.__doc__ or "" for name, function in RULES.items()}
+        rule = chips(ui, side.cut_top(28 * -(-len(rules) // 3) - 4, 6), rules, in_force, tips, 3)
         if ui.key("R", "Next rule"):
             rule = following(rules, ensemble.rule) if in_force else ensemble.rule
         if rule:

@@ -55,26 +55,23 @@ class Encoder(ABC):
     Attributes:
         observations: (N, size) float32, overwritten by each `encode`.
         allowed: (N, actions) the readings' allowed actions, less any turn on the spot that would
-            undo the last. Greedy policies otherwise dither for ever at a tight gap. Near a mover
+            undo the last. Greedy policies otherwise dither for ever at a tight gap. Near a walker
             it stays allowed, since that is how a robot waits.
         bounds: no observation lies outside these.
     """
 
     bounds: tuple[float, float]
+    perceives = False
 
-    def __init__(self, settings: Observation, robot: Robot, count: int, trained_on: Robot) -> None:
+    def __init__(self, settings: Observation, robot: Robot, count: int, size: int) -> None:
         self.settings = settings
-        self.observations = aligned_zeros(count, settings.size(trained_on))
+        self.observations = aligned_zeros(count, size)
         self.allowed = np.ones((count, len(robot.actions)), bool)
         self._undoing = undoing_turns(robot)
 
     @abstractmethod
     def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
         """Call once for each decision. Threads may share the work by rows, unless it `perceives`."""
-
-    @property
-    def perceives(self) -> bool:
-        return self.settings.kind == "pooled" and (self.settings.movers or self.settings.chart != "none")
 
 
 @helper

@@ -138,7 +138,8 @@ class PooledEncoder(Encoder):
     bounds = (-4.0, 4.0)
 
     def __init__(self, settings: Observation, robot: Robot, count: int, trained_on: Robot) -> None:
-        super().__init__(settings, robot, count, trained_on)
+        super().__init__(settings, robot, count, settings.size(trained_on))
+        self.perceives = settings.movers or settings.chart != "none"
         directions = np.linspace(0, 2 * math.pi, settings.memory_directions, endpoint=False)
         probes = [(0.0, 0.0)] + [
             (distance * math.cos(angle), distance * math.sin(angle))

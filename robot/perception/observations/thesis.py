@@ -40,7 +40,7 @@ class ThesisEncoder(Encoder):
     bounds = (0.0, 1.0)
 
     def __init__(self, settings: Observation, robot: Robot, count: int, trained_on: Robot) -> None:
-        super().__init__(settings, robot, count, trained_on)
+        super().__init__(settings, robot, count, settings.size(trained_on))
         nearest = (
             ((trained_on.lidar.angles - robot.lidar.angles[0]) / robot.lidar.spacing)
             .round()

@@ -1,0 +1,56 @@
+"""A network's sizes, and the weights of the stock one as a flat vector. Importing this does not load PyTorch."""
+
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from core.settings import Settings
+
+Widths = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(max_length=8)]
+Activation = Literal["relu", "tanh"]
+Critic = Literal["shared", "separate", "none"]
+Weights = Mapping[str, np.ndarray]  # a module's `state_dict`
+
+
+class Architecture(Settings, frozen=True, kw_only=True):
+    """A user's own network is given only `inputs` and `actions`.
+
+    The flat vector holds, for each layer in turn, an (inputs + 1, outputs) matrix whose last row is the bias.
+    """
+
+    inputs: int
+    actions: int
+    hidden: Widths
+    activation: Activation
+    critic: Critic
+
+    @property
+    def stacks(self) -> list[tuple[int, ...]]:
+        """The widths of the actor's layers, then those of a separate critic's."""
+        heads = {"shared": [self.actions + 1], "separate": [self.actions, 1], "none": [self.actions]}[self.critic]
+        return [(self.inputs, *self.hidden, head) for head in heads]
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, int]]:
+        """Each layer's matrix, by the layer's name in `Policy`."""
+        return {
+            f"{name}.{2 * depth}": (inputs + 1, outputs)
+            for name, widths in zip(("actor", "critic"), self.stacks, strict=False)
+            for depth, (inputs, outputs) in enumerate(pairwise(widths))
+        }
+
+    @property
+    def size(self) -> int:
+        return sum(map(math.prod, self.shapes.values()))
+
+    def views(self, flat: np.ndarray) -> dict[str, np.ndarray]:
+        """The weights in a (..., size) flat vector, by name. They share its memory."""
+        views, start = {}, 0
+        for name, shape in self.shapes.items():
+            matrix = flat[..., start : (start := start + math.prod(shape))].reshape(*flat.shape[:-1], *shape)
+            views[f"{name}.weight"], views[f"{name}.bias"] = matrix[..., :-1, :].mT, matrix[..., -1, :]
+        return views

@@ -1,0 +1,79 @@
+"""A driver as one PyTorch module, which runs the very policies and rules that drive."""
+
+from typing import Any
+
+import msgspec
+import torch
+from torch import Tensor, nn
+
+from agents.agent import AgentDriver
+from agents.networks.modules import load_weights, make_policy
+from ensemble import rules
+from ensemble.ensemble import Ensemble
+from robot.driver import Driver, everyone
+
+
+class DriverGraph(nn.Module):
+    """A driver as a module. Calling it with no arguments finds out which `inputs` it needs."""
+
+    def __init__(self, driver: Driver, actions: int) -> None:
+        super().__init__()
+        self.driver, self.actions = driver, actions
+        self.agents = [member for member in everyone(driver) if isinstance(member, AgentDriver)]
+        self.policies = nn.ModuleList(make_policy(one.agent.card.network, one.parts.network) for one in self.agents)
+        for policy, one in zip(self.policies, self.agents, strict=True):
+            load_weights(policy, one.agent.weights)
+        self.inputs: dict[str, dict[str, Any]] = {}
+        self.examples: list[Tensor] = []
+
+    def forward(self, *given: Tensor) -> Tensor:
+        def read(stem: str, width: int, meaning: str, kind: str = "float32", **details: Any) -> Tensor:
+            about = {"shape": ["batch", width], "type": kind, "meaning": meaning, **details}
+            if about not in self.inputs.values():
+                self.inputs[f"{stem}_{len(self.inputs)}" if stem in self.inputs else stem] = about
+                self.examples.append(torch.full((2, width), 0.5).to(getattr(torch, kind)))
+            return (given or self.examples)[list(self.inputs.values()).index(about)]
+
+        return self._decide(self.driver, read)
+
+    def _decide(self, driver: Driver, read: Any) -> Tensor:
+        if isinstance(driver, AgentDriver):
+            return self._agent(driver, read)
+        if isinstance(driver, Ensemble):
+            return self._ensemble(driver, read)
+        meaning = f"The probabilities of '{driver.name}', which is a program and not a network."
+        ballot: Tensor = read("ballot", self.actions, meaning, driver=driver.name)
+        return ballot
+
+    def _agent(self, driver: AgentDriver, read: Any) -> Tensor:
+        card, meaning = driver.agent.card, "The encoder's output; docs/agents.md gives the layout."
+        details = {"encoder": msgspec.to_builtins(card.observation), "layout": card.observation.layout(card.robot)}
+        if card.plugin and card.plugin.observation:
+            meaning, details = (
+                "What your own function returns.",
+                {"function": msgspec.to_builtins(card.plugin.observation)},
+            )
+        logits, _ = self.policies[self.agents.index(driver)](
+            read("observation", card.network.inputs, meaning, **details)
+        )
+        meaning = "`allowed`, less a turn on the spot that would undo the last one: the encoder's `allowed`."
+        sensible = read("sensible", self.actions, meaning, "bool", tracks_movers=card.observation.movers)
+        return torch.where(sensible, logits / driver.agent.temperature, -1e30).softmax(dim=1)
+
+    def _ensemble(self, ensemble: Ensemble, read: Any) -> Tensor:
+        name, rule = ensemble.name, ensemble.rule
+        allowed = read(
+            "allowed", self.actions, "The guard's verdict on each action. At least one must be true.", "bool"
+        )
+        ballots = rules.usable(torch.stack([self._decide(member, read) for member in ensemble.members]), allowed)
+        merits, weights = torch.tensor(ensemble.merits.tolist()), torch.tensor(ensemble.weights.tolist())
+        poll = rules.Poll(ballots, None, merits, weights, xp=torch)
+        if rule in rules.DRAWING or rule not in rules.STOCK_RULES:
+            poll = poll._replace(uniforms=read("uniform", 1, f"A random number from 0 up to 1, for {name}.")[:, 0])
+        if rule in rules.GATED:
+            meaning = f"The members' weights, from the gate of {name}, which keeps a memory."
+            poll = poll._replace(weights=read("weights", len(ensemble.members), meaning).T)
+        if rule == "arbiter":
+            meaning = f"The price of each action, from the critic of {name}, which keeps a memory."
+            poll = poll._replace(prices=read("prices", self.actions, meaning))
+        return torch.as_tensor(rules.RULES[rule](poll)).float()
