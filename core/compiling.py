@@ -47,6 +47,11 @@ def kernel(function: F) -> F:
         config.CACHE_DIR = previous
 
 
+def specialised(function: F, *arguments: Any) -> F:
+    """A kernel's code for arguments of just these types. It spares each call numba's slow look at named tuples."""
+    return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
+
+
 def helper(function: F) -> F:
     """Compile a function that only kernels call."""
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

@@ -1,4 +1,4 @@
-"""Trigonometry that the compiler can inline. A step needs sixteen such values, and calls to libm are slow."""
+"""Trigonometry that the compiler can inline. The `trigonometry` benchmark shows what it saves."""
 
 import math
 

@@ -1,8 +1,12 @@
 """The batched simulator. Every environment, evaluation and screen is a view of it."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
+from core.compiling import specialised
 from core.errors import UserError
 from core.simd import WIDTH, aligned_zeros
 from core.task import Outcome
@@ -74,6 +78,18 @@ class Simulation:
         self._sensing = (truth, self._maps.worlds, self._maps.blocks, *sensors, readings.arrays, self._faultless_scans)
         self._everyone = self.share(0, count)
 
+    @cached_property
+    def _kernels(self) -> Any:
+        share, status = self._everyone, self.readings.status
+        return (
+            specialised(look_up, np.zeros(2, np.int64), 0, 0, *self._looking_up),
+            specialised(step.advance, self.velocities, 0.0, self._truth, self._maps, status, share),
+            specialised(step.sense, *self._sensing, share),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+
     def share(self, first: int, stop: int) -> Share:
         walker_blocks = aligned_zeros(MAX_WALKERS // WIDTH + 1, spatial_index.ROWS, WIDTH)
         return Share(first, stop, spatial_index.new_stack(), scanner.beam_table(self.robot.lidar), walker_blocks)
@@ -98,18 +114,21 @@ class Simulation:
         An action that the guard forbids is replaced by the most similar one that it allows.
         """
         share, numbers = share or self._everyone, np.ascontiguousarray(actions, np.int64)
-        if numbers.shape != (self.count,) or not look_up(numbers, share.first, share.stop, *self._looking_up):
+        look_up_actions, _, _ = self._kernels
+        if numbers.shape != (self.count,) or not look_up_actions(numbers, share.first, share.stop, *self._looking_up):
             raise UserError(f"expected {self.count} actions from 0 to {len(self.robot.actions) - 1}, not {actions}.")
         return self.drive(self._period if seconds is None else float(seconds), share)
 
     def drive(self, seconds: float, share: Share | None = None) -> Readings:
         """Drive at `velocities`, which the guard does not check. Between decisions this moves a view smoothly."""
         share = share or self._everyone
-        step.advance(self.velocities, seconds, self._truth, self._maps, self.readings.status, share)
+        _, advance, _ = self._kernels
+        advance(self.velocities, seconds, self._truth, self._maps, self.readings.status, share)
         return self._sense(share)
 
     def _sense(self, share: Share) -> Readings:
-        step.sense(*self._sensing, share)
+        _, _, sense = self._kernels
+        sense(*self._sensing, share)
         if self.explores:
             found = (self._faultless_scans, self.covered, self.artifacts)
             exploration.survey(self._truth, self._maps, self.readings.status, self.packed.parts, *found)

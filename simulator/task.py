@@ -25,16 +25,21 @@ class NavigationTask:
         self.encoder.encode(self.simulation.reset(seed, episodes))
 
     def step(self, actions: np.ndarray) -> None:
-        self.step_share(actions)
+        if self._reward:
+            before = self.simulation.state.copy()
+            self.simulation.step(actions)
+            pay(self._reward, self.simulation, before)
+        else:
+            self.simulation.step(actions)
+        self.encoder.encode(self.simulation.readings)
 
     @property
     def divisible(self) -> bool:
         """Whether threads may each `step_share`. Exploring, perceiving and users' functions need the whole batch."""
         return not (self.simulation.explores or self.encoder.perceives or self._reward)
 
-    def step_share(self, actions: np.ndarray, share: Share | None = None) -> None:
-        before = self.simulation.state.copy() if self._reward else self.simulation.state
-        readings = self.simulation.step(actions, share=share)
-        if self._reward:
-            pay(self._reward, self.simulation, before)
-        self.encoder.encode(readings, *(share or ())[:2])
+    def step_share(self, actions: np.ndarray, share: Share) -> None:
+        if self.divisible:
+            self.encoder.encode(self.simulation.step(actions, share=share), share.first, share.stop)
+        else:
+            self.step(actions)

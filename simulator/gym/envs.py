@@ -31,6 +31,10 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["human", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 10}
+# By outcome. Looking these up is quicker than comparing an array with an enum.
+SUCCEEDED, TERMINATED, TRUNCATED = (
+    np.isin(list(Outcome), kinds) for kinds in (Outcome.GOAL, (Outcome.GOAL, Outcome.COLLISION), Outcome.TIMEOUT)
+)
 OPTIONS = ("start", "goal", "map")
 Info = dict[str, Any]
 
@@ -216,8 +220,8 @@ class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
         return (
             observation,
             self.simulation.rewards.item(),
-            outcome in (Outcome.GOAL, Outcome.COLLISION),
-            outcome == Outcome.TIMEOUT,
+            TERMINATED.item(outcome),
+            TRUNCATED.item(outcome),
             info,
         )
 
@@ -228,7 +232,7 @@ class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
         outcome = task.outcomes.item()
         info: Info = {
             "outcome": outcome,
-            "is_success": outcome == Outcome.GOAL,
+            "is_success": SUCCEEDED.item(outcome),
             "action_mask": task.allowed[0].astype(np.int8),
         }
         if self.simulation.explores:
@@ -307,12 +311,11 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         for other in others:
             other.result()
         info = self._info()
-        truncated = info["outcome"] == Outcome.TIMEOUT
         return (
             observations,
             self.simulation.rewards.copy(),
-            (info["outcome"] != Outcome.RUNNING) & ~truncated,
-            truncated,
+            TERMINATED[info["outcome"]],
+            TRUNCATED[info["outcome"]],
             info,
         )
 
@@ -328,7 +331,7 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         outcomes = task.outcomes.copy()
         info = {
             "outcome": outcomes,
-            "is_success": outcomes == Outcome.GOAL,
+            "is_success": SUCCEEDED[outcomes],
             "action_mask": task.allowed.astype(np.int8),
         }
         if self.simulation.explores:

@@ -21,7 +21,7 @@ def train(algorithm, task, updates, network=None, **changes):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_learner_reads_the_signs(algorithm):
-    logits, _ = train(algorithm, Signs, 30 if algorithm == "ppo" else 150).policy(torch.eye(3))
+    logits, _ = train(algorithm, Signs, {"ppo": 30, "dqn": 400}.get(algorithm, 150)).policy(torch.eye(3))
     assert logits.argmax(dim=1).tolist() == [1, 2, 0]
 
 

@@ -23,6 +23,7 @@ from tests.learning.test_learners import train
 from tests.support.builders import AHEAD, room
 from tests.support.toy_tasks import Signs
 
+pytestmark = pytest.mark.filterwarnings("ignore:The robot only spins")
 ROOT = Path(__file__).parents[2]
 SMALL = {"steps": 600, "generated_maps": 3, "validation_episodes": 4, "validations": 1}
 PLUGIN = """
@@ -112,7 +113,7 @@ def test_an_edit_to_the_policys_file_switches_the_fast_path_off(tmp_path, monkey
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_an_odd_network_learns_the_signs_under_every_learner(algorithm):
     more = {"directions": 16, "episodes": 3, "initial_scale": 0.3} if algorithm in ("nes", "brs") else {}
-    logits, _ = train(algorithm, Signs, 30 if algorithm == "ppo" else 120, Odd, **more).policy(torch.eye(3))
+    logits, _ = train(algorithm, Signs, {"ppo": 30, "dqn": 800}.get(algorithm, 120), Odd, **more).policy(torch.eye(3))
     assert logits.argmax(dim=1).tolist() == [1, 2, 0]
 
 
@@ -136,7 +137,6 @@ def test_an_own_reward_is_told_what_happened_and_is_what_is_paid():
     assert first.clearance == pytest.approx(1.3 * 2**0.5 - 0.175, abs=0.06)
 
 
-@pytest.mark.filterwarnings("ignore:The robot only spins")
 def test_an_agent_learns_what_its_own_reward_asks(tmp_path):
     def features(readings):
         return np.ones((len(readings.scan), 2))

@@ -53,7 +53,7 @@ def test_tuning_resumes_and_its_result_trains(cli, write, tmp_path):
 def test_a_hopeless_trial_is_pruned(write):
     leaders = [optuna.trial.create_trial(value=1.0, intermediate_values=dict.fromkeys(range(4), 1.0)) for _ in range(3)]
     plan = make_plan("a2c", config=write("c.toml", SMALL), steps=400_000)
-    _, merits, pruned = tuning._try_learner(plan, {"learning_rate": 1e-9}, leaders)
+    _, merits, pruned = tuning._try_learner(plan, {"learning_rate": 1e-9}, leaders, [])
     assert pruned and len(merits) < 4
 
 

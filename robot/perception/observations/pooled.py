@@ -29,7 +29,7 @@ from robot.perception.mapping.guidance import AIM_X, NEAR_X, REMAINING, Frontier
 from robot.perception.observations.encoder import Encoder, Observation, forbid_dithering
 from robot.perception.tracking import Tracker
 from robot.perception.walker_features import WalkerSummary, describe_all_round
-from robot.readings import ReadingArrays, Readings
+from robot.readings import Readings
 
 MEMORY_SIDE = 128  # cells; the visit memory wraps around, so its size does not depend on the map's
 
@@ -57,12 +57,11 @@ def _wrapped(cells: Lanes) -> Lanes:
 
 @kernel
 def encode_pooled(
-    first: int, stop: int, readings: ReadingArrays,
+    first: int, stop: int, ranges: np.ndarray, status: np.ndarray, safe: np.ndarray, allowed: np.ndarray,
     undoing: np.ndarray, sensible: np.ndarray, sectors: np.ndarray, max_range: float, probes: np.ndarray, cell: float,
     familiarity: np.ndarray, visits: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
     """The pooled scan, the goal, the last action, the guard's verdicts and the visit memory of each active robot."""
-    ranges, status, safe, allowed = readings
     actions, wrap = safe.shape[1], MEMORY_SIDE - 1
     for robot in range(first, stop):
         reading = status[robot]
@@ -163,7 +162,7 @@ class PooledEncoder(Encoder):
 
     def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
         out, at = self.observations, self._extras_at
-        encode_pooled(first, stop or len(out), readings.arrays, *self._arguments)
+        encode_pooled(first, stop or len(out), *readings.arrays, *self._arguments)
         if self.settings.movers:
             walkers = readings.perceive(WalkerSummary)
             np.copyto(self.allowed, readings.allowed, where=walkers.crowded[:, None])

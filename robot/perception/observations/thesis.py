@@ -8,16 +8,15 @@ import numpy as np
 from core.compiling import kernel
 from robot.model import Robot
 from robot.perception.observations.encoder import Encoder, Observation, forbid_dithering
-from robot.readings import ReadingArrays, Readings
+from robot.readings import Readings
 
 
 @kernel
 def encode_thesis(
-    first: int, stop: int, readings: ReadingArrays,
+    first: int, stop: int, ranges: np.ndarray, status: np.ndarray, safe: np.ndarray, allowed: np.ndarray,
     undoing: np.ndarray, sensible: np.ndarray, beams: np.ndarray, max_range: float, compass: int, out: np.ndarray,
 ) -> None:  # fmt: skip
     """Shift in the newest scan's `beams`. An episode's first scan fills every place."""
-    ranges, status, _, allowed = readings
     newest, scale = out.shape[1] - compass - len(beams), np.float32(1 / max_range)
     for robot in range(first, stop):
         reading, row = status[robot], out[robot]
@@ -56,5 +55,5 @@ class ThesisEncoder(Encoder):
         )
 
     def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
-        encode_thesis(first, stop or len(self.observations), readings.arrays, *self._arguments)
+        encode_thesis(first, stop or len(self.observations), *readings.arrays, *self._arguments)
         return self.observations
