@@ -21,7 +21,7 @@ PACKAGES = (
     "simulator",
 )
 _ANY = "|".join(PACKAGES)
-# `from robot.model import ...`, and Gymnasium's entry points, such as "simulator.gym.envs:NavigateEnv".
+# `from robot.model import ...`, and Gymnasium's entry points, such as "simulator.gym.single:NavigateEnv".
 REFERENCE = re.compile(rf'(^ *from (?=(?:{_ANY})[\w.]* import )|"(?=(?:{_ANY})\.[\w.]+:\w+"))', re.MULTILINE)
 
 

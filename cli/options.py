@@ -30,12 +30,5 @@ def _load_plugins(paths: list[Path] | None) -> list[Path] | None:
     return paths
 
 
-Plugins = Annotated[
-    list[Path] | None,
-    Option(
-        "--plugin",
-        metavar="FILE.py",
-        callback=_load_plugins,
-        help="Run this file of your own network, reward, observation, drivers and rules. Repeatable.",
-    ),
-]
+PLUGIN_HELP = "Run this file of your own network, reward, observation, drivers and rules. Repeatable."
+Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE.py", callback=_load_plugins, help=PLUGIN_HELP)]

@@ -35,13 +35,8 @@ def select(
     refuse_existing(out, force)
     candidates = [load_driver(name) for name in drivers]
     with progress_bar("select") as show:
-        found = selection.select(
-            candidates,
-            selection.validation_trial(candidates, maps or (), episodes, task.lower(), seed),
-            size,
-            generations,
-            show,
-        )
+        trial = selection.validation_trial(candidates, maps or (), episodes, task.lower(), seed)
+        found = selection.select(candidates, trial, size, generations, show)
     save_ensemble(found.ensemble, out)
     print(
         *(f"{merit:.4f}  {name}" for name, merit in found.merits.items()),

@@ -58,14 +58,8 @@ class _Pickler(pickle.Pickler):
         while (base := getattr(base, "base", None)) is not None:  # type: ignore[assignment]
             root = base if isinstance(base, np.ndarray) else root
         owner = self._owners.setdefault(id(root), _Owner(root))
-        return _view, (
-            owner,
-            thing.ctypes.data - root.ctypes.data,
-            thing.shape,
-            thing.strides,
-            thing.dtype,
-            thing.flags.writeable,
-        )
+        offset = thing.ctypes.data - root.ctypes.data
+        return _view, (owner, offset, thing.shape, thing.strides, thing.dtype, thing.flags.writeable)
 
 
 def freeze(thing: object, shared: Sequence[object] = ()) -> bytes:

@@ -55,13 +55,8 @@ def load(window: pygame.Window, request: Request) -> "App | None":
         ui.text(box.cut_top(44), "QuorumNav", size=theme.HUGE, bold=True, align="centre")
         progress_bar(ui, box.cut_top(6, 12), float(stage[1]))  # type: ignore[arg-type]
         ui.text(box.cut_top(20), f"{stage[0]}…", align="centre")
-        ui.text(
-            box.cut_top(20),
-            "Only the first launch compiles; later ones are quick.",
-            COLOURS.muted,
-            theme.SMALL,
-            align="centre",
-        )
+        words = "Only the first launch compiles; later ones are quick."
+        ui.text(box.cut_top(20), words, COLOURS.muted, theme.SMALL, align="centre")
         window.flip()
 
     draw()

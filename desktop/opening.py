@@ -15,12 +15,8 @@ from simulator.worlds.formats import READERS
 
 def browse(shell: Shell, scene: Scene) -> None:
     folder = Path(shell.preferences.folder) if shell.preferences.folder else Path.cwd()
-    shell.dialog = OpenFile(
-        "Open a map, a robot, an agent or a plug-in",
-        folder,
-        [*READERS, ".py"],
-        lambda path: open_path(shell, scene, path),
-    )
+    title = "Open a map, a robot, an agent or a plug-in"
+    shell.dialog = OpenFile(title, folder, [*READERS, ".py"], lambda path: open_path(shell, scene, path))
 
 
 def open_path(shell: Shell, scene: Scene, path: Path) -> None:

@@ -74,13 +74,8 @@ class Ensemble(Driver):
 
     @property
     def signature(self) -> Hashable:
-        return (
-            self.rule,
-            self.sabotage,
-            self.fit.conduct,
-            repr(self.trust),
-            *(member.signature for member in self.members),
-        )
+        members = tuple(member.signature for member in self.members)
+        return self.rule, self.sabotage, self.fit.conduct, repr(self.trust), members
 
     def with_members(self, members: Sequence[Driver]) -> "Ensemble":
         return Ensemble(self.rule, members, fit=self.fit)

@@ -15,7 +15,6 @@ from robot.driver import Driver
 class Metric(NamedTuple):
     title: str
     form: str  # a format specification
-    higher_is_better: bool = True
     is_share: bool = False  # each episode gives 0 or 1
 
 
@@ -23,11 +22,11 @@ METRICS = {
     "coverage": Metric("Coverage", ".1%"),
     "artifacts": Metric("Artifacts", ".2f"),
     "success": Metric("Success", ".1%", is_share=True),
-    "collision": Metric("Collisions", ".1%", False, True),
-    "timeout": Metric("Time-outs", ".1%", False, True),
+    "collision": Metric("Collisions", ".1%", is_share=True),
+    "timeout": Metric("Time-outs", ".1%", is_share=True),
     "goals": Metric("Goals", ".2f"),
     "spl": Metric("SPL", ".3f"),
-    "seconds": Metric("Time (s)", ".1f", False),
+    "seconds": Metric("Time (s)", ".1f"),
     "score": Metric("Score", ".0f"),
 }
 

@@ -112,14 +112,8 @@ class Result:
     def only(self, places: np.ndarray, scope: str) -> "Result":
         """The same driver in some of its episodes."""
         first, last, paths = self.episodes.first, self.episodes.last, self.episodes.paths
-        return Result(
-            self.driver,
-            self.trial,
-            Episodes(first[places], last[places], [paths[i] for i in places if paths]),
-            None,
-            self.notes,
-            scope,
-        )
+        episodes = Episodes(first[places], last[places], [paths[i] for i in places if paths])
+        return Result(self.driver, self.trial, episodes, None, self.notes, scope)
 
     @cached_property
     def metrics(self) -> dict[str, np.ndarray]:

@@ -122,12 +122,8 @@ def select(
     ranked = sorted(candidates, key=judge, reverse=True)
     members = ranked if size == len(ranked) else ranked[:1]
     while len(members) < size:
-        members.append(
-            max(
-                (d for d in ranked if d not in members),
-                key=lambda driver: judge(Ensemble("product", [*members, driver])),
-            )
-        )
+        others = (driver for driver in ranked if driver not in members)
+        members.append(max(others, key=lambda driver: judge(Ensemble("product", [*members, driver]))))
 
     led = max([Ensemble("product", members), *(_led_by(member, members) for member in members)], key=judge)
     weights = np.array([led.fit.trust.get(member.name, Trust()).weight for member in members])

@@ -128,15 +128,8 @@ def tune(
         while (done := len(study.get_trials(False, (states.COMPLETE, states.PRUNED)))) < trials:
             while len(pending) < min(workers.cores, trials - done):
                 trial, finished = study.ask(space), study.get_trials(states=(states.COMPLETE,))
-                pending[
-                    workers.submit(
-                        _try_classical if name in CLASSICAL else _try_learner,
-                        subject,
-                        trial.params,
-                        finished,
-                        list(LOADED),
-                    )
-                ] = trial
+                attempt = _try_classical if name in CLASSICAL else _try_learner
+                pending[workers.submit(attempt, subject, trial.params, finished, list(LOADED))] = trial
             for future in wait(pending, return_when=FIRST_COMPLETED).done:
                 trial, (merit, merits, pruned) = pending.pop(future), future.result()
                 for step, value in merits.items():

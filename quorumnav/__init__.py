@@ -19,8 +19,8 @@ __all__ = [
 for _name, _preset in {"Navigate": "default", "Thesis": "thesis", "Explore": "explore"}.items():
     gymnasium.register(
         f"QuorumNav/{_name}-v0",
-        entry_point="simulator.gym.envs:NavigateEnv",
-        vector_entry_point="simulator.gym.envs:NavigateVectorEnv",
+        entry_point="simulator.gym.single:NavigateEnv",
+        vector_entry_point="simulator.gym.vector:NavigateVectorEnv",
         kwargs={"preset": _preset},
     )
 gymnasium.register("QuorumNav/TrapGrid-v0", entry_point="simulator.traps.env:TrapGridEnv")
@@ -30,7 +30,6 @@ if not TYPE_CHECKING:  # or a checker would accept any misspelt name
     def __getattr__(name: str) -> Any:
         if name not in __all__:
             raise AttributeError(f"module 'quorumnav' has no attribute '{name}'")
-        from quorumnav import _api
 
         return getattr(_api, name)
 

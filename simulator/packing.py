@@ -85,20 +85,11 @@ class PackedWorlds:
         first_destination, destinations = len(self._destinations), layout.destinations if walkers else ()
         self._destinations += map(self._fields.put, destinations)
         faults = sum(1 << FAULTS.index(fault) for fault in {*rules.faults, *world.faults})
-        return (
-            self._grid(layout.route_map if explores or pays_progress else None),
-            self._grid(layout.walker_map if walkers else None),
-            *world.bounds[:2],
-            *(
-                root,
-                self._routes.put(routes + first_region),
-                len(routes),
-                walkers,
-                first_destination,
-                len(destinations),
-                faults,
-            ),
-        )
+        grid = self._grid(layout.route_map if explores or pays_progress else None)
+        walker_grid = self._grid(layout.walker_map if walkers else None)
+        route_span = (self._routes.put(routes + first_region), len(routes))
+        crowd = (walkers, first_destination, len(destinations))
+        return grid, walker_grid, *world.bounds[:2], root, *route_span, *crowd, faults
 
     def walkers_missing(self, state: np.ndarray) -> str:
         """A sentence, if the episodes that these (N,) states began had room for fewer walkers than were asked for."""

@@ -38,14 +38,5 @@ class QLearning:
         )
         task.step(actions)
         arrivals = task.observations.argmax(axis=1)
-        back_up(
-            self.values,
-            cells,
-            actions,
-            task.rewards,
-            arrivals,
-            before,
-            task.outcomes.copy(),
-            self.discount,
-            self.rate * (1 - progress),
-        )
+        transitions = (cells, actions, task.rewards, arrivals, before, task.outcomes.copy())
+        back_up(self.values, *transitions, self.discount, self.rate * (1 - progress))

@@ -94,19 +94,10 @@ class Steering(Driver):
         self._temperature = self.weights["risk"] / ALARM if "risk" in self.weights else TEMPERATURE
         self.points = np.zeros((robot.lidar.beams, 2))
         self._scores = np.zeros((count, len(speeds)), np.float32)
-        self._arguments = (
-            *(
-                np.column_stack([speeds / robot.top_speed, curvatures]),
-                arc_poses(speeds, turn_rates, np.array(robot.period)),
-            ),
-            *(
-                self.radius,
-                self.max_range,
-                tuple(float(self.weights[name]) for name in Steering.SEARCH),
-                self.points,
-                self._scores,
-            ),
-        )
+        arcs = np.column_stack([speeds / robot.top_speed, curvatures])
+        ends = arc_poses(speeds, turn_rates, np.array(robot.period))
+        weights = tuple(float(self.weights[name]) for name in Steering.SEARCH)
+        self._arguments = (arcs, ends, self.radius, self.max_range, weights, self.points, self._scores)
 
     @abstractmethod
     def targets(self, readings: Readings) -> np.ndarray:
@@ -114,13 +105,8 @@ class Steering(Driver):
 
     def decide(self, readings: Readings) -> np.ndarray:
         bins, scores = readings.perceive(BinnedScan), self._scores
-        _score(
-            bins.ranges,
-            bins.directions,
-            readings.status,
-            np.ascontiguousarray(self.targets(readings), float),
-            *self._arguments,
-        )
+        targets = np.ascontiguousarray(self.targets(readings), float)
+        _score(bins.ranges, bins.directions, readings.status, targets, *self._arguments)
         dithering = self._undoing[readings.status["last_action"]]
         if "risk" in self.weights:
             dangers = readings.perceive(CollisionRisk).dangers(self.weights["berth"], self.weights["doubt"])

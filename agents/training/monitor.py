@@ -91,12 +91,7 @@ class MonitoredTask(NavigationTask):
         """The latest finished episode of each of a few robots."""
         layouts = self.simulation.packed.layouts
         return tuple(
-            ShownEpisode(
-                layouts[end["world"]].world,
-                goal_of(end),
-                path[: end["steps"] + 1].copy(),
-                int(end["outcome"]),
-            )
+            ShownEpisode(layouts[end["world"]].world, goal_of(end), path[: end["steps"] + 1].copy(), end["outcome"])
             for end, path in zip(self._ends, self._paths[FINISHED], strict=True)
             if end["outcome"] != Outcome.RUNNING
         )

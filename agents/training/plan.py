@@ -115,12 +115,9 @@ def plan_from(source: str, algorithm: str | None = None, preset: str | None = No
     shape = {
         name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)
     }
-    return msgspec.structs.replace(
-        plan,
-        observation=card.observation,
-        rules=msgspec.structs.replace(plan.rules, task=card.task),
-        **{plan.algorithm: msgspec.structs.replace(plan.learner, **shape)},
-    )
+    rules = msgspec.structs.replace(plan.rules, task=card.task)
+    learner = {plan.algorithm: msgspec.structs.replace(plan.learner, **shape)}
+    return msgspec.structs.replace(plan, observation=card.observation, rules=rules, **learner)
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -17,18 +17,8 @@ from core.files import read_text, unused_path, write_atomically
 from core.settings import convert, read_settings
 
 PLAN, CHECKPOINT, CURVES = "run.toml", "checkpoint.safetensors", "curves.csv"
-CURVE_COLUMNS = (
-    "steps",
-    "seconds",
-    "success",
-    "collision",
-    "reward",
-    "loss",
-    "entropy",
-    "validation_success",
-    "validation_collision",
-    "validation_merit",
-)
+CURVE_COLUMNS = ["steps", "seconds", "success", "collision", "reward", "loss", "entropy"]
+CURVE_COLUMNS += ["validation_success", "validation_collision", "validation_merit"]
 
 
 class Progress(msgspec.Struct):

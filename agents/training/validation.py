@@ -95,9 +95,5 @@ class Validator:
         merit = (arrived * (1 - 0.5 * last["steps"] / self.packed.rules.max_steps)).mean()
         if self.packed.rules.task == "explore":  # success is the share covered, and a crash forfeits it
             arrived, merit = last["coverage"], (last["coverage"] * (last["outcome"] != Outcome.COLLISION)).mean()
-        return agent, Verdict(
-            float(arrived.mean()),
-            float((last["outcome"] == Outcome.COLLISION).mean()),
-            float(merit),
-            bool(stayed.mean() > 0.8),
-        )
+        collision = float((last["outcome"] == Outcome.COLLISION).mean())
+        return agent, Verdict(float(arrived.mean()), collision, float(merit), bool(stayed.mean() > 0.8))

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from benchmarks.common import ROOT, scratch, show, timed
-from simulator.gym.envs import NavigateVectorEnv
+from simulator.gym.vector import NavigateVectorEnv
 
 CASES = {"open_room": {}, "office, 10 walkers": {"walkers": 10}, "office, the hard preset": {"preset": "hard"}}
 

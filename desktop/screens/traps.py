@@ -106,9 +106,5 @@ class TrapsScreen(Screen):
             "trap."
         )
         chart(ui, box.cut_bottom(box.h / px(1000) * 330), "Expected return", meaning, lines)
-        draw_grid(
-            ui.surface.subsurface(box.clip(ui.surface.get_rect())),
-            self.grid,
-            policy,
-            None if policy is None else policy == self.best_actions,
-        )
+        optimal = None if policy is None else policy == self.best_actions
+        draw_grid(ui.surface.subsurface(box.clip(ui.surface.get_rect())), self.grid, policy, optimal)

@@ -29,28 +29,17 @@ def chart(ui: Ui, box: Box, title: str, meaning: str, series: Sequence[Series], 
     low, high = (0.0, 1.0) if percent else (float(values.min()), max(float(values.max()), float(values.min()) + 1e-6))
 
     def written(value: float) -> str:
-        return (
-            f"{value:.0%}"
-            if percent
-            else f"{value:,.0f}"
-            if abs(value) >= 100
-            else f"{value:.3f}"
-            if abs(value) < 0.1
-            else f"{value:.2f}"
-        )
+        if percent or abs(value) >= 100:
+            return format(value, ".0%" if percent else ",.0f")
+        return format(value, ".3f" if abs(value) < 0.1 else ".2f")
 
     axis, plot = inside.cut_left(38, 5), inside.inset(2, 5)
     for share in (0, 0.5, 1):
         y = plot.bottom - share * plot.h
         pygame.draw.line(ui.surface, COLOURS.line, (plot.x, y), (plot.right, y))
         if series or percent:
-            ui.text(
-                Box(axis.x, y - px(8), axis.w, px(16)),
-                written(low + share * (high - low)),
-                COLOURS.muted,
-                10,
-                align="right",
-            )
+            label = written(low + share * (high - low))
+            ui.text(Box(axis.x, y - px(8), axis.w, px(16)), label, COLOURS.muted, 10, align="right")
     for line in series:
         pixels = ((line.points - (0, low)) * (plot.w, -plot.h / (high - low)) + plot.bottomleft).tolist()
         if line.dots:

@@ -53,14 +53,9 @@ class Table:
         header.w = visible[0][1].w
         for column, cell in enumerate(self._cells(header)):
             arrow = " ↓" if self._sorted == (column, True) else " ↑" if self._sorted == (column, False) else ""
-            ui.text(
-                cell.inset(8, 0),
-                self.titles[column] + arrow,
-                COLOURS.text if ui.hovering(cell) else COLOURS.muted,
-                SMALL,
-                True,
-                "left" if self.rows[0][column].order is None else "right",
-            )
+            colour = COLOURS.text if ui.hovering(cell) else COLOURS.muted
+            is_text = self.rows[0][column].order is None
+            ui.text(cell.inset(8, 0), self.titles[column] + arrow, colour, SMALL, True, "left" if is_text else "right")
             if ui.activated(cell, f"Column {self.titles[column]}", tip="Click, or press S, to sort."):
                 self.sort(column)
         for place, row in visible:
@@ -75,12 +70,7 @@ class Table:
                     ui.fill(cell.inset(1, 2), COLOURS.hover if self.cursor == (number, column) else COLOURS.control, 4)
                 inside = cell.inset(8, 3)
                 if content.small_print:
-                    ui.text(
-                        Box(inside.x, inside.bottom - px(14), inside.w, px(14)),
-                        content.small_print,
-                        COLOURS.muted,
-                        10,
-                        align="right",
-                    )
+                    foot = Box(inside.x, inside.bottom - px(14), inside.w, px(14))
+                    ui.text(foot, content.small_print, COLOURS.muted, 10, align="right")
                     inside.h -= px(14)
                 ui.text(inside, content.text, size=13, align="left" if content.order is None else "right")

@@ -72,16 +72,9 @@ def train(rounds: int, worlds: int, report: Callable[[int, np.ndarray, np.ndarra
     """The critic's parameters. `report` gets each round's number, the parameters, and the count of each outcome."""
     learner = CriticLearner(min(MEMORY, rounds * COLLECTORS * ROLLOUT * ROBOTS))
     parameters, robot = learner.flat(), load_robot()
-    collectors = [
-        Collector(
-            as_ensemble(load_driver("bundled:quorum")),
-            parameters,
-            training_layouts(range(i * worlds, (i + 1) * worlds)),
-            robot,
-            i,
-        )
-        for i in range(COLLECTORS)
-    ]
+    quorums = [as_ensemble(load_driver("bundled:quorum")) for _ in range(COLLECTORS)]
+    layouts = [training_layouts(range(i * worlds, (i + 1) * worlds)) for i in range(COLLECTORS)]
+    collectors = [Collector(quorums[i], parameters, layouts[i], robot, i) for i in range(COLLECTORS)]
     with ThreadPoolExecutor(COLLECTORS) as threads:
         for number in range(1, rounds + 1):
             collected = threads.map(Collector.collect, collectors)

@@ -18,12 +18,8 @@ _TURN = np.arange(WIDTH) / WIDTH * 2 * math.pi
 _PROBE_BEARINGS = np.array([0, *np.radians([-20, -14, -7, 0, 7, 14, 20]), *_TURN[::2]])
 _PROBE_DISTANCES = np.array([0, 0.15, 0.2, 0.25, 0.3, 0.25, 0.2, 0.15, *[0.55] * 8])
 # (3, 2, WIDTH) x and y of RING's directions, of those BETWEEN them, and of the PROBES.
-PATTERNS = np.array(
-    [
-        [size * np.cos(angles), size * np.sin(angles)]
-        for angles, size in ((_TURN, 1), (_TURN + math.pi / WIDTH, 1), (_PROBE_BEARINGS, _PROBE_DISTANCES))
-    ]
-)
+_POLAR = ((_TURN, 1), (_TURN + math.pi / WIDTH, 1), (_PROBE_BEARINGS, _PROBE_DISTANCES))
+PATTERNS = np.array([[size * np.cos(angles), size * np.sin(angles)] for angles, size in _POLAR])
 _STALENESS = 1.5 * (1 - 0.7 ** np.arange(AGES))
 _FRESHNESS = 1.5 * (0.93 ** np.arange(AGES) - 0.93 ** (AGES - 1))
 

@@ -59,20 +59,8 @@ def _folder(trial: Trial) -> Path:
         world = layout.world
         for numbers in (world.segments, world.circles, [(*region[:6], *region.heading) for region in world.regions]):
             digest.update(np.rint(np.array(numbers, float) * 1000).astype("<i8").tobytes())
-    digest.update(
-        repr(
-            (
-                robot.radius,
-                robot.actions,
-                trial.seed,
-                rules.task,
-                rules.routes,
-                rules.new_goal,
-                rules.walkers,
-                rules.faults,
-            )
-        ).encode()
-    )
+    episodes = (trial.seed, rules.task, rules.routes, rules.new_goal, rules.walkers, rules.faults)
+    digest.update(repr((robot.radius, robot.actions, *episodes)).encode())
     return user_folder() / "races" / digest.hexdigest()[:20]
 
 
@@ -166,22 +154,13 @@ def people_beside(agents: list[Result]) -> tuple[list[Result], dict[tuple[Result
         for state, entry in zip(last, entries, strict=True):
             state["episode"], state["world"] = entry.episode, entry.episode % len(trial.map_set.layouts)
             state["outcome"], state["goals"] = Outcome[entry.outcome.upper()], entry.outcome == "goal"
-            state["seconds"], state["score"], state["driven"], state["driven_to_goal"] = (
-                entry.seconds,
-                entry.score,
-                entry.metres,
-                entry.metres,
-            )
+            state["seconds"], state["score"] = entry.seconds, entry.score
+            state["driven"] = state["driven_to_goal"] = entry.metres
             state["x"], state["y"] = entry.path[-1][1:3]
         places = np.searchsorted(trial.numbers, last["episode"])
         paths = [np.array(entry.path)[:, 1:] for entry in entries]
-        person = Result(
-            f"{player} (person)",
-            trial,
-            Episodes(agents[0].episodes.first[places], last, paths),
-            scope=f"{player}'s races",
-            is_person=True,
-        )
+        episodes = Episodes(agents[0].episodes.first[places], last, paths)
+        person = Result(f"{player} (person)", trial, episodes, scope=f"{player}'s races", is_person=True)
         replays |= {(person, entry.episode): replay_of(entry, trial) for entry in entries}
         rows += [person, *(agent.only(places, person.scope) for agent in agents)]
     return rows, replays

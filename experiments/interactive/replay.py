@@ -71,12 +71,8 @@ def record_episode(trial: Trial, driver: Driver, number: int) -> Replay:
     """Drive one of a trial's episodes again. It goes exactly as it did, since the seed decides everything."""
     ensemble, layouts = as_ensemble(driver), trial.map_set.layouts
     world = layouts[number % len(layouts)].world
-    replay = Replay(
-        f"{driver.name} on {world.name}, episode {number}",
-        world,
-        trial.robot,
-        [member.name for member in ensemble.members],
-    )
+    names = [member.name for member in ensemble.members]
+    replay = Replay(f"{driver.name} on {world.name}, episode {number}", world, trial.robot, names)
     driven: list[Simulation] = []
 
     def watch(simulation: Simulation, actions: np.ndarray) -> None:

@@ -59,34 +59,17 @@ def reproduce(
         shapiro = [f"{number:.3f}" for number in stats.shapiro(values)] if np.ptp(values) > 1e-9 else ["constant", ""]
         low, middle, high = np.percentile(values, (25, 50, 75))
         settings = ", ".join(f"{key} {value:g}" for key, value in chosen[name, how].items())
-        table.append(
-            [
-                name,
-                how,
-                f"{middle:.1f}",
-                f"{low:.1f} to {high:.1f}",
-                f"{optima[name] - values.mean():.1f}",
-                *shapiro,
-                settings,
-            ]
-        )
+        regret = f"{optima[name] - values.mean():.1f}"
+        table.append([name, how, f"{middle:.1f}", f"{low:.1f} to {high:.1f}", regret, *shapiro, settings])
     differences = [
         [name, f"{a} - {b}", f"{np.median(returns[name, a]) - np.median(returns[name, b]):+.1f}", f"{p:.4f}"]
         for (name, a, b), p in tests.items()
     ]
+    optimal = [f"The optimum on {name} is {best:.1f}." for name, best in optima.items()]
+    testing = "Mann-Whitney tests, Holm-corrected within each map."
     sections = [
-        Section(
-            "Returns",
-            method,
-            table,
-            [f"The optimum on {name} is {best:.1f}." for name, best in optima.items()],
-            [_box_plots(returns, optima)],
-        ),
-        Section(
-            "Differences",
-            "Mann-Whitney tests, Holm-corrected within each map.",
-            [["Map", "Pair", "Medians", "p"], *differences],
-        ),
+        Section("Returns", method, table, optimal, [_box_plots(returns, optima)]),
+        Section("Differences", testing, [["Map", "Pair", "Medians", "p"], *differences]),
         Section("Verdicts", points=_claims(returns, tests)),
     ]
     rows = [
@@ -130,15 +113,9 @@ def _claims(returns: Returns, tests: dict[tuple[str, str, str], float]) -> list[
             for a, b in pairs
         ]
         real = [lead for lead, pair in zip(leads, pairs, strict=True) if tests[name, *pair] < statistics.LEVEL]
-        return (
-            "contradicted"
-            if -1 in real
-            else "supported"
-            if len(real) == len(pairs)
-            else "supported for one form only"
-            if real
-            else "undecided"
-        )
+        if -1 in real:
+            return "contradicted"
+        return "supported" if len(real) == len(pairs) else "supported for one form only" if real else "undecided"
 
     differing = [f"{a} and {b}" for a, b in combinations(METHODS[:4], 2) if tests["open", a, b] < statistics.LEVEL]
     spreads = [float(np.mean([stats.iqr(returns["scattered", pair[i]]) for pair in pairs])) for i in (0, 1)]

@@ -124,15 +124,8 @@ def _training(out: Path, seeds: int, quick: bool) -> Section:
     for colour, name in enumerate(MEMBERS):
         for seed in range(seeds):
             now = Run.reopen(out / f"seed-{seed}" / name).snapshot
-            table.append(
-                [
-                    name,
-                    str(seed),
-                    f"{now.steps:,}",
-                    f"{now.seconds / 60:.1f}",
-                    f"{now.agent.record['steps'] if now.agent else 0:,}",
-                ]
-            )
+            best = now.agent.record["steps"] if now.agent else 0
+            table.append([name, str(seed), f"{now.steps:,}", f"{now.seconds / 60:.1f}", f"{best:,}"])
             for axis, (metric, title) in zip(axes, curves, strict=True):
                 points = np.array([(point["steps"], point[metric]) for point in now.curves if metric in point]).reshape(
                     -1, 2
@@ -162,22 +155,13 @@ def _tables(results: dict[str, list[list[Result]]]) -> list[Section]:
         return f"{episodes.mean():.0%} ({100 * low:.0f} to {100 * high:.0f})"
 
     third = [[name, *map(rate, row)] for name, row in zip(names, successes, strict=True)]
+    scores = f"The mean of {EPISODES} episodes a seed, guard off. The published score is in brackets."
+    means = "The thesis does not give its reward's constants, so only the order can be compared."
+    shares = "With 95% intervals over all episodes. With new goals, success is reaching the first."
     return [
-        Section(
-            "Table 1: score",
-            f"The mean of {EPISODES} episodes a seed, guard off. The published score is in brackets.",
-            [["Map", *DRIVERS], *first],
-        ),
-        Section(
-            "Table 2: mean score",
-            "The thesis does not give its reward's constants, so only the order can be compared.",
-            [["", *DRIVERS], *second],
-        ),
-        Section(
-            "Success",
-            "With 95% intervals over all episodes. With new goals, success is reaching the first.",
-            [["Map", *DRIVERS], *third],
-        ),
+        Section("Table 1: score", scores, [["Map", *DRIVERS], *first]),
+        Section("Table 2: mean score", means, [["", *DRIVERS], *second]),
+        Section("Success", shares, [["Map", *DRIVERS], *third]),
     ]
 
 

@@ -143,13 +143,8 @@ def follow(
         still: (N, bins) out: the returns that may be taken for walls.
     """
     for robot in range(len(status)):
-        reading, last_reading, own, scan, before = (
-            status[robot],
-            last_status[robot],
-            tracks[robot],
-            bins[robot],
-            last_bins[robot],
-        )
+        reading, last_reading = status[robot], last_status[robot]
+        own, scan, before = tracks[robot], bins[robot], last_bins[robot]
         if not reading["active"]:
             continue
         anew = not last_reading["active"] or last_reading["serial"] != reading["serial"]
@@ -182,18 +177,8 @@ def follow(
                 track["missed"] = False
             traffic[robot] += is_walker(track) and track["detections"] > 3 and not track["unseen_for"]
         traffic[robot] *= not anew
-        _mark_still(
-            scan,
-            before,
-            angles,
-            directions,
-            noise[robot],
-            reading,
-            last_reading,
-            own,
-            traffic[robot] > BUSY,
-            still[robot],
-        )
+        busy = traffic[robot] > BUSY
+        _mark_still(scan, before, angles, directions, noise[robot], reading, last_reading, own, busy, still[robot])
         last_status[robot] = reading
         for i in range(len(scan)):
             before[i] = scan[i]

@@ -16,12 +16,8 @@ from simulator.records import MapArrays, Stream
 @helper
 def set_goal(state: np.void, regions: np.ndarray, region: int) -> None:
     goal = regions[region]
-    state["region"], state["goal_x"], state["goal_y"], state["goal_radius"] = (
-        region,
-        goal["x"],
-        goal["y"],
-        goal["radius"],
-    )
+    state["goal_x"], state["goal_y"], state["goal_radius"] = goal["x"], goal["y"], goal["radius"]
+    state["region"] = region
     state["to_go"] = math.inf
 
 

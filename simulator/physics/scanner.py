@@ -49,12 +49,8 @@ def normal_table(beams: int) -> np.ndarray:
 def ideal_scans(layout: Layout, robot: Robot, poses: np.ndarray, camera_on: bool = True) -> np.ndarray:
     """(N, beams) noise-free ranges from (N, 3) poses, rightmost first."""
     (left, bottom, _, _), index = layout.world.bounds, layout.index
-    tables = (
-        describe(robot, camera_on, ideal=True),
-        beam_table(robot.lidar),
-        new_stack(),
-        normal_table(robot.lidar.beams),
-    )
+    ideal = describe(robot, camera_on, ideal=True)
+    tables = (ideal, beam_table(robot.lidar), new_stack(), normal_table(robot.lidar.beams))
     ranges = aligned_zeros(len(poses), padded(robot.lidar.beams))
     for i, (x, y, heading) in enumerate(np.asarray(poses, float)):
         scan(index, 0, index, 0, x - left, y - bottom, heading, *tables, 0, ranges, i)

@@ -29,12 +29,8 @@ def row(blocks: np.ndarray, block: int, number: int) -> Lanes:
 def relative(blocks: np.ndarray, block: int, x: float, y: float) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The two points of each box or segment, as seen from (x, y)."""
     at = block * ROWS * WIDTH
-    return (
-        load(blocks, at) - x,
-        load(blocks, at + WIDTH) - y,
-        load(blocks, at + 2 * WIDTH) - x,
-        load(blocks, at + 3 * WIDTH) - y,
-    )
+    x1, y1 = load(blocks, at), load(blocks, at + WIDTH)
+    return x1 - x, y1 - y, load(blocks, at + 2 * WIDTH) - x, load(blocks, at + 3 * WIDTH) - y
 
 
 @helper

@@ -30,12 +30,8 @@ def draw_grid(
             pygame.draw.aacircle(surface, COLOURS.robot, square.center, side / 3)
         elif policy is not None and mark in ".S":
             down, across = MOVES[policy[cell]]
-            arrow = (
-                np.array([(0.22, 0), (-0.16, 0.17), (-0.07, 0), (-0.16, -0.17)])
-                @ [[across, down], [-down, across]]
-                * side
-                + square.center
-            )
+            shape = np.array([(0.22, 0), (-0.16, 0.17), (-0.07, 0), (-0.16, -0.17)])
+            arrow = shape @ [[across, down], [-down, across]] * side + square.center
             pygame.draw.polygon(
                 surface, COLOURS.accent if marked is not None and marked[cell] else COLOURS.faint, arrow.tolist()
             )

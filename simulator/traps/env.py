@@ -6,8 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from core.task import Outcome
-from simulator.gym.envs import METADATA, Info, Screen, check_action, check_options
+from simulator.gym.common import METADATA, TERMINATED, TRUNCATED, Info, Screen, check_action, check_options
 from simulator.traps.grid import ACTIONS, load_grid
 from simulator.traps.task import TrapTask
 
@@ -36,13 +35,8 @@ class TrapGridEnv(gymnasium.Env[np.ndarray, np.int64]):
     def step(self, action: np.int64) -> tuple[np.ndarray, float, bool, bool, Info]:
         self._task.step(np.array([check_action(action, ACTIONS)]))
         observation, info = self._observe()
-        return (
-            observation,
-            self._task.rewards.item(),
-            info["outcome"] in (Outcome.GOAL, Outcome.COLLISION),
-            info["outcome"] == Outcome.TIMEOUT,
-            info,
-        )
+        outcome = info["outcome"]
+        return observation, self._task.rewards.item(), TERMINATED.item(outcome), TRUNCATED.item(outcome), info
 
     def _observe(self) -> tuple[np.ndarray, Info]:
         if self.render_mode == "human":

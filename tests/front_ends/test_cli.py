@@ -143,7 +143,7 @@ def test_help_and_driving_load_nothing_heavy():
     for code, heavy in (
         ("import cli.app", "numpy"),
         ("import desktop.app", "torch"),
-        ("import simulator.gym.envs", "pygame"),
+        ("import simulator.gym.single", "pygame"),
     ):
         subprocess.run(
             [sys.executable, "-c", f"{code}, sys; assert '{heavy}' not in sys.modules"], check=True, cwd=ROOT

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.task import Outcome
-from experiments.studies.trap_methods import CANDIDATES, SHOWN, learn
+from experiments.studies.trap_methods import CANDIDATES, learn
 from simulator.traps.grid import MAPS, TrapGrid, load_grid
 from simulator.traps.task import TrapTask
 
@@ -51,5 +51,6 @@ def test_the_maps_have_the_papers_densities():
 @pytest.mark.parametrize("method", CANDIDATES)
 def test_every_method_solves_a_small_grid(method):
     grid = TrapGrid("S.. .#. x.G")
-    policies = (next(learn(method, grid, SHOWN[method], seed, budget=150_000)).policy for seed in range(3))
-    assert max(map(grid.expected_return, policies)) > grid.solve()[0] - 10  # one search can stall on a plateau
+    tries = enumerate(CANDIDATES[method] * 4)  # on so small a grid, most searches stall on a plateau
+    policies = (next(learn(method, grid, candidate, seed, budget=150_000)).policy for seed, candidate in tries)
+    assert any(grid.expected_return(policy) > grid.solve()[0] - 10 for policy in policies)

@@ -80,12 +80,8 @@ class CompareForm:
             raise UserError(
                 f"the window compares up to {MOST_EPISODES:,} episodes in all. The command line takes more."
             )
-        return (
-            drivers,
-            "explore" if drivers[0].explores else "goal",
-            episodes,
-            int(typed_number("Seed", self.seed, whole=True)),
-        )
+        seed = int(typed_number("Seed", self.seed, whole=True))
+        return drivers, "explore" if drivers[0].explores else "goal", episodes, seed
 
     def comparing(self) -> Callable[[Job], Findings]:
         """The work of a comparison, with the form as it is now."""

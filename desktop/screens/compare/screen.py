@@ -72,13 +72,8 @@ class CompareScreen(Screen):
         if self.findings is None:
             middle = ui.panel(box).middle(600, 70)
             busy = self._job in self.shell.jobs.running
-            ui.text(
-                middle.cut_top(30),
-                "Driving the episodes…" if busy else "Press Compare them",
-                size=LARGE,
-                bold=True,
-                align="centre",
-            )
+            words = "Driving the episodes…" if busy else "Press Compare them"
+            ui.text(middle.cut_top(30), words, size=LARGE, bold=True, align="centre")
             ui.text(middle, "Every driver gets the same starts, goals and noise.", COLOURS.muted, align="centre")
             return
         table = box.cut_top(min(52 + 38 * len(self.table.rows), box.h / px(1000) * 660), 8)
@@ -134,13 +129,8 @@ class CompareScreen(Screen):
         self.all_episodes = toggle(
             ui, side.cut_bottom(ROW), "List every episode", self.all_episodes, "A", "Not only the failures."
         )
-        places = (
-            np.arange(len(last))
-            if self.all_episodes
-            else np.flatnonzero(last["outcome"] == only)
-            if only
-            else result.failures
-        )
+        places = np.flatnonzero(last["outcome"] == only) if only else result.failures
+        places = np.arange(len(last)) if self.all_episodes else places
         kind = "episodes" if self.all_episodes else METRICS[metric].title if only else "failures"
         heading = ui.heading(side, f"{len(places)} {kind}")
         ui.key_cap(heading, "R")

@@ -95,13 +95,8 @@ class Canvas:
     def _draw_preview(self, surface: pygame.Surface, start: Point, end: Point) -> None:
         camera = self.stage.camera
         if self.tool in ("Wall", "Box", "Low box"):
-            drawing.draw_line(
-                surface,
-                camera,
-                [start, end] if self.tool == "Wall" else [*corners(*start, *end), start],
-                COLOURS.warning,
-                2,
-            )
+            outline = [start, end] if self.tool == "Wall" else [*corners(*start, *end), start]
+            drawing.draw_line(surface, camera, outline, COLOURS.warning, 2)
         elif self.tool != "Select":
             drawing.draw_disc(surface, camera, start, math.dist(start, end), COLOURS.warning, 2)
 

@@ -95,12 +95,8 @@ class RaceScreen(Screen):
             self._draw_race(ui, box, race)
         else:
             preparing = self._job in self.shell.jobs.running
-            ui.text(
-                box,
-                "The rivals are driving the course…" if preparing else "Choose another map or other rivals.",
-                COLOURS.muted,
-                align="centre",
-            )
+            words = "The rivals are driving the course…" if preparing else "Choose another map or other rivals."
+            ui.text(box, words, COLOURS.muted, align="centre")
 
     def _draw_form(self, ui: Ui, side: Box) -> None:
         library, preferences = self.shell.library, self.shell.preferences
@@ -197,13 +193,8 @@ class RaceScreen(Screen):
                 else ENDINGS[Outcome[entry.outcome.upper()]]
             )
             ui.text(inside.cut_right(74), words, colour, 13, align="right")
-            ui.text(
-                inside.cut_right(64),
-                " ".join(["eyes"] * entry.robots_eyes + ["no guard"] * (not entry.guard)),
-                COLOURS.muted,
-                10,
-                align="right",
-            )
+            handicaps = " ".join(["eyes"] * entry.robots_eyes + ["no guard"] * (not entry.guard))
+            ui.text(inside.cut_right(64), handicaps, COLOURS.muted, 10, align="right")
             place, ink = (f"{i + 1}.", COLOURS.text) if is_ranked else ("Other course:", COLOURS.muted)
             ui.text(inside, f"{place} {entry.player}", ink, 13)
         if chosen is not None:

@@ -48,14 +48,9 @@ def draw_robots_eyes(ui: Ui, box: Box, race: Race) -> None:
     bearing, distance = readings.status["goal_bearing"][0], readings.status["goal_distance"][0]
     centre, way = camera.to_pixels(pose), np.array([-math.sin(bearing), -math.cos(bearing)])
     pygame.draw.aacircle(surface, COLOURS.faint, centre.tolist(), px(56), 1)
-    pygame.draw.polygon(
-        surface,
-        COLOURS.good,
-        [
-            (centre + way * px(along) + way[::-1] * (px(aside), -px(aside))).tolist()
-            for along, aside in ((76, 0), (54, 9), (54, -9))
-        ],
-    )
+    arrowhead = ((76, 0), (54, 9), (54, -9))
+    points = [centre + way * px(along) + way[::-1] * (px(aside), -px(aside)) for along, aside in arrowhead]
+    pygame.draw.polygon(surface, COLOURS.good, [point.tolist() for point in points])
     label = Box(0, 0, px(70), px(20))
     label.center = (centre + way * px(100) + box.topleft).tolist()
     ui.text(label, f"{distance:.1f} m", COLOURS.good, bold=True, align="centre")
@@ -76,29 +71,16 @@ def draw_result_card(ui: Ui, box: Box, race: Race, own: Result) -> None:
         [result for result, _, _ in runners].index(own) + 1,
         own.episodes.last["outcome"][0] == Outcome.GOAL,
     )
-    headline = (
-        "You did not reach the goal"
-        if not arrived
-        else "You won"
-        if place == 1
-        else f"You came in place {place} of {len(runners)}"
-    )
+    headline = "You won" if place == 1 else f"You came in place {place} of {len(runners)}"
+    headline = headline if arrived else "You did not reach the goal"
     ui.text(inside.cut_top(26, 4), headline, size=LARGE, bold=True)
     rows = [(["Driver", "Result", "Time", "Path", "Collisions", "SPL"], COLOURS.muted)]
     for result, colour, seconds in runners[:10]:
         last = result.episodes.last[0]
-        figures = [
-            f"{seconds:.2f} s",
-            f"{last['driven']:.1f} m",
-            str(int(last["outcome"] == Outcome.COLLISION)),
-            f"{result.metrics['spl'][0]:.2f}",
-        ]
-        rows.append(
-            (
-                [result.driver if result is own else Path(result.driver).name, ENDINGS[last["outcome"]][0], *figures],
-                colour,
-            )
-        )
+        crashes = int(last["outcome"] == Outcome.COLLISION)
+        figures = [f"{seconds:.2f} s", f"{last['driven']:.1f} m", str(crashes), f"{result.metrics['spl'][0]:.2f}"]
+        name = result.driver if result is own else Path(result.driver).name
+        rows.append(([name, ENDINGS[last["outcome"]][0], *figures], colour))
     for words, colour in rows:
         row = inside.cut_top(22, 2)
         ui.text(row.cut_left(170), words[0], colour, SMALL + 1, True)

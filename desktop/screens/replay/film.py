@@ -27,14 +27,8 @@ def draw_moment(surface: pygame.Surface, camera: drawing.Camera, replay: Replay,
         drawing.draw_fan(surface, camera, replay.poses[i], replay.scans[i].astype(float), replay.robot.lidar)
     drawing.draw_line(surface, camera, [*replay.poses[: i + 1], pose], COLOURS.trail, camera.pen)
     if i < len(replay.ballots):
-        draw_arcs(
-            surface,
-            camera,
-            replay.robot,
-            replay.poses[i],
-            choose(replay.ballots[i], replay.allowed[i]).tolist(),
-            replay.actions[i],
-        )
+        choices = choose(replay.ballots[i], replay.allowed[i]).tolist()
+        draw_arcs(surface, camera, replay.robot, replay.poses[i], choices, replay.actions[i])
     drawing.draw_walkers(surface, camera, walkers)
     drawing.draw_goal(surface, camera, replay.goals[i])
     drawing.draw_robot(surface, camera, pose, replay.robot.radius)

@@ -41,12 +41,8 @@ class ReplayScreen(Screen):
         if (replay := self.replay) is None:
             middle = ui.panel(box).middle(700, 70)
             ui.text(middle.cut_top(30), "Nothing to replay yet", size=LARGE, bold=True, align="centre")
-            ui.text(
-                middle,
-                "Press Replay on the Watch screen, or click a failure on the Compare screen.",
-                COLOURS.muted,
-                align="centre",
-            )
+            advice = "Press Replay on the Watch screen, or click a failure on the Compare screen."
+            ui.text(middle, advice, COLOURS.muted, align="centre")
             return
         side = ui.panel(box.cut_right(SIDE + 20, 8))
         self._draw_transport(ui, box.cut_bottom(ROW), replay, seconds)

@@ -75,12 +75,8 @@ class Arena:
         drawing.draw_robot(surface, camera, drive.simulation.pose(), drive.robot.radius)
         if drive.outcome != Outcome.RUNNING:
             words, colour = ENDINGS[drive.outcome]
-            ui.bubble(
-                "All covered" if drive.simulation.explores and words == "Goal" else words,
-                colour,
-                LARGE,
-                midtop=(box.centerx, box.y + px(8)),
-            )
+            words = "All covered" if drive.simulation.explores and words == "Goal" else words
+            ui.bubble(words, colour, LARGE, midtop=(box.centerx, box.y + px(8)))
         elif drive.episode < 2 and self._hint:
             ui.bubble(HINT, size=13, width=840, midtop=(box.centerx, box.y))
         self.following &= not stage.navigate(ui)
@@ -141,13 +137,8 @@ class Arena:
         if drive.simulation.explores:
             words += f" · {state['coverage']:.0%} covered · {state['artifacts_found']} of {ARTIFACTS} artifacts"
         elif not drive.manual:
-            ui.text(
-                row.cut_right(430),
-                "Click: goal (P) · Drag: robot (Shift+P) · Arrows or WASD: take over",
-                COLOURS.muted,
-                12,
-                align="right",
-            )
+            advice = "Click: goal (P) · Drag: robot (Shift+P) · Arrows or WASD: take over"
+            ui.text(row.cut_right(430), advice, COLOURS.muted, 12, align="right")
         ui.text(row.inset(4, 0), words, size=BODY)
 
     def _place_by_hand(self, ui: Ui, surface: pygame.Surface) -> None:

@@ -104,22 +104,11 @@ def guide(
             x, y = x - right, y - up
         header["ticks"] += 1
         occupancy_grid.erase_gone(header, cells, x, y, heading, bins[robot], angles, cell, max_range)
-        occupancy_grid.draw_scan(
-            header,
-            cells,
-            x,
-            y,
-            heading,
-            bins[robot],
-            directions,
-            cell,
-            max_range,
-            noise[robot],
-            still[robot],
-        )
+        scan = (x, y, heading, bins[robot], directions, cell, max_range)
+        occupancy_grid.draw_scan(header, cells, *scan, noise[robot], still[robot])
         occupancy_grid.include(header, x, y)
         if not explores:
-            extend_walls(header, cells, x, y, heading, bins[robot], directions, cell, max_range)
+            extend_walls(header, cells, *scan)
 
         stale = _is_stale(header, cells, path, x, y) | _mark_stuck(header, cells, path, x, y)
         goal, due = -1, header["ticks"] - header["planned_at"] >= REPLAN_EVERY

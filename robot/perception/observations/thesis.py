@@ -45,14 +45,8 @@ class ThesisEncoder(Encoder):
             .round()
             .clip(0, robot.lidar.beams - 1)
         )
-        self._arguments: tuple[Any, ...] = (
-            self._undoing,
-            self.allowed,
-            nearest.astype(np.uint32),
-            float(trained_on.lidar.max_range),
-            settings.compass,
-            self.observations,
-        )
+        beams = (nearest.astype(np.uint32), float(trained_on.lidar.max_range))
+        self._arguments: tuple[Any, ...] = (self._undoing, self.allowed, *beams, settings.compass, self.observations)
 
     def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
         encode_thesis(first, stop or len(self.observations), *readings.arrays, *self._arguments)

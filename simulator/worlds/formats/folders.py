@@ -46,9 +46,6 @@ def _without_parts(files: list[Path]) -> list[Path]:
     maps = [path for path in files if path.suffix.lower() not in (*PICTURES, ".scen")]
     images = {image.resolve() for path in maps if READERS[path.suffix.lower()] == "ros" and (image := image_of(path))}
     stems = {path.stem.lower() for path in maps}
-    return [
-        path
-        for path in files
-        if path in maps
-        or (path.suffix.lower() in PICTURES and path.resolve() not in images and path.stem.lower() not in stems)
-    ]
+    pictures = [path for path in files if path.suffix.lower() in PICTURES and path.stem.lower() not in stems]
+    kept = {*maps, *(path for path in pictures if path.resolve() not in images)}
+    return [path for path in files if path in kept]

@@ -25,12 +25,8 @@ def split_rows(text: str, separator: str | None = None) -> Iterator[tuple[int, l
         is_comment = line.lstrip().startswith("#")
         content = line.partition("#")[0].strip() if is_comment or not (separator or '"' in line) else line.strip(" ")
         try:
-            fields = [
-                field.strip()
-                for field in next(
-                    csv.reader([content], delimiter=separator or separator_of(content), skipinitialspace=True)
-                )
-            ]
+            reader = csv.reader([content], delimiter=separator or separator_of(content), skipinitialspace=True)
+            fields = [field.strip() for field in next(reader)]
         except csv.Error as error:
             raise UserError(f"line {line_number}: {error}.") from None
         while fields and not fields[-1]:

@@ -17,24 +17,8 @@ MAX_DEPTH = 100
 MAX_BYTES = 32 * 2**20
 SVG = "{http://www.w3.org/2000/svg}"
 _METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048, "pt": 0.0254 / 72, "pc": 0.0254 / 6}
-_COORDINATES = {
-    "x",
-    "y",
-    "width",
-    "height",
-    "cx",
-    "cy",
-    "r",
-    "rx",
-    "ry",
-    "x1",
-    "y1",
-    "x2",
-    "y2",
-    "d",
-    "points",
-    "transform",
-}
+_COORDINATES = {"x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "x1", "y1", "x2", "y2"}
+_COORDINATES |= {"d", "points", "transform"}
 
 
 class Document(NamedTuple):
