@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+import quorumnav  # noqa: F401 (registers the environments)
 from experiments.reports.tables import plain_table
 
 ROOT = Path(__file__).parents[1]

@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+importlib.import_module("quorumnav")  # registers the environments, now that NumPy may be loaded
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
