@@ -31,6 +31,8 @@ if not TYPE_CHECKING:  # or a checker would accept any misspelt name
         if name not in __all__:
             raise AttributeError(f"module 'quorumnav' has no attribute '{name}'")
 
+        from quorumnav import _api
+
         return getattr(_api, name)
 
     def __dir__() -> list[str]:
