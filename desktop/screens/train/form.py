@@ -1,5 +1,7 @@
 """The Train screen's form: what to train, on what, and for how long."""
 
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import msgspec
@@ -76,7 +78,7 @@ class TrainForm:
         self.start_from = (
             menu(ui, side.cut_top(ROW), "Start from", self.start_from, starts, "F", tip) or self.start_from
         )
-        if files := [path.name for path in list(LOADED)]:
+        if files := [path.name for path, module in list(LOADED.items()) if self._trains(module)]:
             if len(files) > self._plugins_seen:  # one that has just been loaded is probably wanted
                 self.plugin, self._plugins_seen = files[-1], len(files)
             tip = "Train with this file's network, reward and observation. Drop another .py file on the window."
@@ -89,6 +91,15 @@ class TrainForm:
         left, right = side.cut_top(ROW).grid(2)
         self.rate = text_field(ui, left, "Rate", self.rate, "R", "The learning rate. Too high a rate diverges.")
         self.hidden = text_field(ui, right, "Layers", self.hidden, "L", "The width of each hidden layer.")
+
+    @staticmethod
+    @cache
+    def _trains(module: ModuleType) -> bool:
+        """Whether a plug-in has parts to train with. One that is unclear about them says so when it is used."""
+        try:
+            return any(parts_of(module))
+        except UserError:
+            return True
 
     def plan(self) -> Plan:
         if not (seconds := typed_number("Seconds", self.seconds)):
