@@ -60,10 +60,10 @@ def evaluate(
         _sabotage(loaded, sabotage)
     chosen = robot_for(loaded, robot, task.lower())
     if tasks:
-        map_sets, routes = load_task_map_sets(maps, tasks, chosen.radius, scale), "pairs_in_order"
+        map_sets, routes = load_task_map_sets(maps, tasks, chosen.girth, scale), "pairs_in_order"
     else:
         map_sets = [
-            (map_set, 100 if episodes is None else episodes) for map_set in load_map_sets(maps, chosen.radius, scale)
+            (map_set, 100 if episodes is None else episodes) for map_set in load_map_sets(maps, chosen.girth, scale)
         ]
     rules = {
         "task": task.lower(),

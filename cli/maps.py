@@ -24,7 +24,7 @@ def info(map_name: MapName, scale: Scale = None, robot: RobotName = None, as_jso
     from simulator.worlds.roadmap import free_area
 
     world = load_map(map_name, scale)
-    layout = Layout(world, load_robot(robot or DEFAULT_ROBOT).radius)
+    layout = Layout(world, load_robot(robot or DEFAULT_ROBOT).girth)
     routes = layout.routes(True)
     facts = {
         "name": world.name,
@@ -67,7 +67,7 @@ def scan(
         raise UserError(
             f"{map_name}: ({pose[0]:g}, {pose[1]:g}) is in a wall or outside the map. Choose a pose on the floor."
         )
-    ranges = ideal_scans(Layout(world, chosen.radius), chosen, np.array([pose]))[0].astype(float).round(5).tolist()
+    ranges = ideal_scans(Layout(world, chosen.girth), chosen, np.array([pose]))[0].astype(float).round(5).tolist()
     rows = (
         f"{angle:8.2f} deg {metres:8.3f} m"
         for angle, metres in zip(np.degrees(chosen.lidar.angles), ranges, strict=True)
@@ -95,6 +95,6 @@ def convert(
     if out.suffix.lower() != ".toml":
         raise UserError(f"{out}: the output's name must end in .toml.")
     refuse_existing(out, force)
-    layout = Layout(load_map(map_name, scale), load_robot(robot or DEFAULT_ROBOT).radius)
+    layout = Layout(load_map(map_name, scale), load_robot(robot or DEFAULT_ROBOT).girth)
     write_atomically(out, native.to_text(layout.with_regions()))
     print(*layout.world.notes, *filter(None, [layout.floor.summary]), f"Wrote {out}.", sep="\n")

@@ -10,7 +10,7 @@ import numpy as np
 from core.errors import UserError
 from ensemble.catalogue import load_driver
 from robot.driver import Driver, ask, choose, everyone
-from robot.guard import guard_tables, mark_safe, swept_reach
+from robot.guard.by_scan import guard_tables, mark_safe, swept_reach
 from robot.model import DEFAULT_ROBOT, Robot, load_robot
 from robot.readings import NO_ACTION, Readings
 

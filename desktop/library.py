@@ -16,6 +16,7 @@ from desktop.preferences import Preferences
 from ensemble.catalogue import bundled_names, driver_names, find_driver, saved_ensembles
 from maps import BUNDLED_MAPS
 from robot.driver import Driver, everyone
+from robot.footprint import Girth
 from robot.model import BUNDLED_ROBOTS
 from simulator.worlds.formats import built_in_first, load_map
 from simulator.worlds.generators.families import FAMILIES
@@ -57,10 +58,10 @@ class Library:
     def world(self, source: str | World) -> World:
         return source if isinstance(source, World) else load_map(built_in_first(source), self.scale_of(source))
 
-    def map_set(self, label: str, radius: float) -> MapSet:
+    def map_set(self, label: str, girth: Girth) -> MapSet:
         """What a name from `maps`, or a suite's, stands for."""
         source = self.maps().get(label, label)
-        return load_map_sets([built_in_first(source)], radius, self.scale_of(source))[0]
+        return load_map_sets([built_in_first(source)], girth, self.scale_of(source))[0]
 
     def map_label(self, source: str) -> str:
         """A file is shown with its folder, since many are called map.yaml."""

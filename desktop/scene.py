@@ -44,8 +44,8 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
     ensemble = as_ensemble(library.driver(choices.driver))
     task: Literal["goal", "explore"] = "explore" if ensemble.explores else "goal"
     robot = robot_for([ensemble], choices.robot, task)
-    if layout is None or layout.radius != robot.radius:
-        layout = Layout(layout.world if layout else library.world(choices.map), robot.radius)
+    if layout is None or layout.girth != robot.girth:
+        layout = Layout(layout.world if layout else library.world(choices.map), robot.girth)
     _ = layout.roadmap, layout.floor.has_unused and layout.floor.zones  # the first frame needs them
     rules = Rules(
         task=task,
@@ -146,7 +146,7 @@ class Scene:
 
         def save(_: Job) -> None:
             mended = replace(cure(world), name=path.stem)
-            Layout(mended, self.drive.robot.radius).routes(True)  # a map that cannot be driven is not kept
+            Layout(mended, self.drive.robot.girth).routes(True)  # a map that cannot be driven is not kept
             write_atomically(path, native.to_text(mended))
 
         def show(_: None) -> None:

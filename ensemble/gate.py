@@ -3,12 +3,13 @@
 import numpy as np
 
 from core.settings import Settings
+from robot.perception.assumptions import STRIDE
 from robot.perception.binning import BinnedScan
 from robot.perception.walker_features import WalkerSummary
 from robot.readings import Readings
 
 SITUATION, CONDUCT = 6, 3  # how many features there are of each kind
-MEMORY = 0.9  # how much of a member's record of agreement carries over from one decision to the next
+MEMORY = 0.9  # how much of a member's record of agreement carries over from one stride to the next
 
 
 class Trust(Settings, frozen=True, kw_only=True):
@@ -56,7 +57,8 @@ class Gate:
         # How much the others like each member's choice, now and lately; and how sure of it the member is.
         others = (ballots.sum(axis=0) - ballots) / max(len(ballots) - 1, 1)
         agreement = np.take_along_axis(others, ballots.argmax(axis=2)[..., None], axis=2)[..., 0]
-        self._record = np.where(readings.status["fresh"], agreement, MEMORY * self._record + (1 - MEMORY) * agreement)
+        kept = MEMORY ** (readings.robot.period / STRIDE)
+        self._record = np.where(readings.fresh, agreement, kept * self._record + (1 - kept) * agreement)
         conduct = np.stack([agreement, self._record, ballots.max(axis=2)], axis=2)
         self.latest = softmax_members(
             (self.situation * situation).sum(axis=2) + 4 * (self.conduct * conduct).sum(axis=2)

@@ -204,5 +204,5 @@ def evaluate(
 ) -> list[Result]:  # fmt: skip
     """Every driver on every map, driver by driver. `rules` are those of `simulator.packed.Rules`."""
     chosen = robot_for(drivers, robot, rules.get("task", "goal"))
-    trials = [Trial(map_set, chosen, episodes, seed, **rules) for map_set in load_map_sets(maps, chosen.radius)]
+    trials = [Trial(map_set, chosen, episodes, seed, **rules) for map_set in load_map_sets(maps, chosen.girth)]
     return run_trials(drivers, trials, keep_paths)

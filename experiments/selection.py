@@ -32,7 +32,7 @@ def validation_trial(
 ) -> Trial:
     """Episodes over all of `maps` together, or else over the validation part of the task's suite."""
     robot = robot_for(candidates, task=task)
-    map_sets = load_map_sets(maps or ["floors:validation" if task == "explore" else "hard:validation"], robot.radius)
+    map_sets = load_map_sets(maps or ["floors:validation" if task == "explore" else "hard:validation"], robot.girth)
     return Trial(MapSet("validation", interleaved(map_sets)), robot, episodes, seed, task=task)
 
 

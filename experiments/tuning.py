@@ -166,7 +166,7 @@ def _open_study(folder: Path, subject: Plan | str) -> Any:
             f"{folder}: the study there tunes something else, or with other settings. Choose another folder."
         )
     if isinstance(subject, Plan):
-        maps = fingerprint(load_map_sets(subject.sources, load_robot(subject.robot).radius, subject.scale or None))
+        maps = fingerprint(load_map_sets(subject.sources, load_robot(subject.robot).girth, subject.scale or None))
         if study.user_attrs.get("maps", maps) != maps:
             raise UserError(f"{folder}: the study's maps have changed since its earlier trials. Choose another folder.")
         study.set_user_attr("maps", maps)

@@ -1,5 +1,6 @@
 """What a real robot knows. A driver gets this and nothing else."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -9,9 +10,15 @@ from core.compiling import record
 from core.randomness import fill_uniform
 from core.simd import aligned_zeros, padded
 from robot.model import Robot
+from robot.motion import new_commands
+from robot.prior_map import PriorMap
 
 NO_ACTION = -1
-STATUS = record("x y heading goal_bearing goal_distance stamp", "last_action key serial", "active fresh")
+STATUS = record(
+    "x y heading speed turn_rate map_x map_y map_heading goal_bearing goal_distance stamp",
+    "last_action key serial",
+    "active fresh",
+)
 
 
 class Percept(Protocol):
@@ -39,16 +46,20 @@ class Readings:
 
     Attributes:
         robot: the `Robot` that they all are.
-        scan: (N, beams) metres, rightmost beam first. A beam with no return reads the lidar's maximum range.
-        odometry: (N, 3) x, y and heading, from the episode's start.
-        goal_bearing, goal_distance: (N,) radians to the left, and metres to the goal's centre.
+        scan: (N, beams) metres, in the lidar's own frame, rightmost first. No return reads the maximum range.
+        vouched: (N, beams) from a real scanner, the farthest that each beam shows free floor; 0 if it gave no reading.
+        odometry: (N, 3) x, y and heading, from the episode's start. It drifts.
+        velocities: (N, 2) the speed and turn rate that odometry measures.
+        commands: (N, K, 3) the latest commands, as `robot.motion` describes.
+        prior_map: gives a robot's map of the building, if robots have one. `status` holds their poses on it.
+        goal_bearing, goal_distance: (N,) radians to the left, and metres to the goal's centre, as localisation gives them.
         stamp: (N,) the time of the reading, in seconds.
         last_action: (N,) NO_ACTION before the first.
         fresh: (N,) whether this is an episode's first reading.
         active: (N,) false for a robot that has finished, whose row may be ignored.
         status: (N,) records of the above, and of `serial`, which counts episodes, and `key`, which seeds `random`.
-        safe: (N, actions) whether the scan shows room for each action.
-        allowed: (N, actions) the action mask: `safe` while the guard is on and some action is; otherwise all true.
+        safe: (N, actions) whether the guard finds room for each action.
+        allowed: (N, actions) the action mask: `safe`, or else the least unsafe; with the guard off, all true.
     """
 
     def __init__(self, robot: Robot, count: int) -> None:
@@ -58,6 +69,10 @@ class Readings:
         self.arrays = ReadingArrays(aligned_zeros(count, padded(robot.lidar.beams)), status, self.safe, self.allowed)
         self.scan = self.arrays.ranges[:, : robot.lidar.beams]
         self.odometry: np.ndarray = structured_to_unstructured(status[["x", "y", "heading"]])
+        self.velocities: np.ndarray = structured_to_unstructured(status[["speed", "turn_rate"]])
+        self.commands = new_commands(robot, count)
+        self.vouched: np.ndarray | None = None
+        self.prior_map: Callable[[int], PriorMap] | None = None
         self.goal_bearing, self.goal_distance = status["goal_bearing"], status["goal_distance"]
         self.stamp, self._serial, self.last_action = status["stamp"], status["serial"], status["last_action"]
         self.fresh, self.active = status["fresh"], status["active"]

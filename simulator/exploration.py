@@ -11,7 +11,7 @@ from core.trigonometry import direction
 from robot.perception.mapping.occupancy_grid import SIGHT
 from simulator.records import MapArrays, Stream
 from simulator.rewards import exploration_reward
-from simulator.step import Truth
+from simulator.step import Truth, lidar_pose
 
 ARTIFACTS = 5
 
@@ -48,7 +48,8 @@ def survey(
             for tile in range(grid["rows"] * grid["columns"]):
                 covered[robot, tile] = False
             _hide_artifacts(state, grid, parts, artifacts[robot])
-        x, y, size, new = state["x"] - grid["left"], state["y"] - grid["bottom"], grid["tile_size"], 0
+        x, y, facing = lidar_pose(state, rules)
+        x, y, size, new = x - grid["left"], y - grid["bottom"], grid["tile_size"], 0
         for row in range(max(int((y - SIGHT) / size), 0), min(int((y + SIGHT) / size) + 1, grid["rows"])):
             for column in range(max(int((x - SIGHT) / size), 0), min(int((x + SIGHT) / size) + 1, grid["columns"])):
                 tile = row * grid["columns"] + column
@@ -57,7 +58,7 @@ def survey(
                 dx, dy = spots[grid["at"] + tile, 0] - x, spots[grid["at"] + tile, 1] - y
                 distance = math.sqrt(dx * dx + dy * dy)
                 if distance <= SIGHT:
-                    turns = (direction(dx, dy) - state["heading"] - lidar["first_angle"]) / (2 * math.pi) % 1
+                    turns = (direction(dx, dy) - facing - lidar["first_angle"]) / (2 * math.pi) % 1
                     beam = int(turns * lidar["beams_per_turn"])
                     if distance < rules["radius"] or (beam < lidar["beams"] and sight_lines[robot, beam] > distance):
                         covered[robot, tile] = True
@@ -71,7 +72,7 @@ def survey(
             if state["tiles_covered"] == start["part_tiles"] and state["outcome"] == Outcome.RUNNING:
                 state["outcome"], state["goals"] = Outcome.GOAL, 1
             rewards[robot] = exploration_reward(
-                state["outcome"], new * size * size, found - state["artifacts_found"], rules["collision_cost"]
+                state["outcome"], new * size * size, found - state["artifacts_found"], rules
             )
             state["total_reward"] += rewards[robot]
             state["score"] = state["total_reward"]

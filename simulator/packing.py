@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import shapely
 
+from robot.prior_map import PriorMap
 from simulator import records
 from simulator.physics.spatial_index import join_indexes
 from simulator.records import MapArrays
 from simulator.rules import Rules
+from simulator.worlds.formats import load_map
 from simulator.worlds.layout import Layout
 from simulator.worlds.roadmap import Roadmap
-from simulator.worlds.world import FAULTS, MAX_WALKERS, Region
+from simulator.worlds.world import FAULTS, MAX_WALKERS, Region, World
 
 START_INSET = 0.2  # m; a start is jittered within its region less this
 HEADING_JITTER = math.radians(5)
@@ -91,6 +95,13 @@ class PackedWorlds:
         crowd = (walkers, first_destination, len(destinations))
         return grid, walker_grid, *world.bounds[:2], root, *route_span, *crowd, faults
 
+    @cached_property
+    def prior_maps(self) -> list[PriorMap]:
+        """For each world, the map that the rules give its robots."""
+        if isinstance(source := self.rules.prior_map, str):
+            return [_prior_map(load_map(source), self.layouts[0].radius)] * len(self.layouts)
+        return [_prior_map(layout.world, layout.radius) for layout in self.layouts]
+
     def walkers_missing(self, state: np.ndarray) -> str:
         """A sentence, if the episodes that these (N,) states began had room for fewer walkers than were asked for."""
         asked = np.array([self.rules.walkers + layout.world.walkers for layout in self.layouts])[state["world"]]
@@ -104,6 +115,13 @@ class PackedWorlds:
         self._links.put(roadmap.links)
         self._parts.put(roadmap.parts)
         return (*roadmap.corner, roadmap.tile_size, self._spots.put(roadmap.spots), roadmap.rows, roadmap.columns)
+
+
+def _prior_map(world: World, radius: float) -> PriorMap:
+    """The world's outlines, in points that are too close together for a robot of `radius` to pass between."""
+    discs = shapely.buffer(shapely.points(world.circles[:, :2]), world.circles[:, 2], quad_segs=3)
+    lines = [*shapely.linestrings(world.segments.reshape(-1, 2, 2)), *discs]
+    return PriorMap(shapely.get_coordinates(shapely.segmentize(lines, radius / 2)))
 
 
 def _jitter(region: Region) -> tuple[float, float, float]:

@@ -22,7 +22,7 @@ LIDAR = np.dtype(
 # A robot that restarts goes on by `stride` episodes. `next_world` overrides its next episode's world, unless it is -1.
 STATE = record(
     "x y heading goal_x goal_y goal_radius goal_bearing goal_distance to_go progress seconds driven driven_to_goal "
-    "score total_reward walkers_planned_until coverage",
+    "speed turn_rate time_limit score total_reward walkers_planned_until coverage",
     "seed episode stride next_world key world region goals steps outcome part tiles_covered artifacts_found walkers",
     "guarded hit_walker",
 )
@@ -37,9 +37,10 @@ WORLD = record(
 REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
 WALKER = record("x y vx vy speed", "destination blocked")
 RULES = record(
-    "radius period time_limit collision_cost detour_cost crowding_cost",
+    "radius period acceleration turn_acceleration latency mount_x mount_y mount_yaw time_limit seconds_per_metre "
+    "distance_error turn_error drift localisation_error collision_cost detour_cost crowding_cost metre_worth step_worth",
     "",
-    "draws_worlds in_order new_goal pays_progress restarts explores",
+    "draws_worlds in_order new_goal pays_progress restarts explores has_inertia misjudges judges_by_scan",
     ("lidar", LIDAR),
 )
 
@@ -65,6 +66,8 @@ class Stream(IntEnum):
     START_JITTER = -2
     DRIFT = -50
     BLIND_SECTOR = -51
+    ODOMETRY = -52
+    LOCALISATION = -53
     WORLD = -99
     NEXT_GOAL = -100
     WALKERS = -1000

@@ -5,14 +5,25 @@ import numpy as np
 from core.compiling import helper
 from core.task import Outcome
 from core.trigonometry import cos_sin
+from robot.model import Robot
+
+USUAL_SPEED, USUAL_PERIOD = 0.6, 0.5  # m/s and s of the robot that the rewards are sized for
+
+
+def worths(robot: Robot) -> dict[str, float]:
+    """What scales the pay for a metre and a step, so that a second flat out pays the same on any real drive."""
+    scales = (USUAL_SPEED / robot.top_speed, robot.period / USUAL_PERIOD) if robot.drive else (1.0, 1.0)
+    return dict(zip(("metre_worth", "step_worth"), scales, strict=True))
 
 
 @helper
 def progress_reward(event: int, metres_gained: float, moved: float, crowding: float, rules: np.void) -> float:
     """The default reward, for `metres_gained` along the shortest path. A time limit is no event."""
     ending = 3.0 if event == Outcome.GOAL else -rules["collision_cost"] if event == Outcome.COLLISION else 0.0
-    costs = 0.02 + rules["detour_cost"] * (moved - metres_gained) + rules["crowding_cost"] * crowding
-    return float(0.3 * metres_gained - costs + ending)
+    metres = 0.3 * metres_gained - rules["detour_cost"] * (moved - metres_gained)
+    return float(
+        rules["metre_worth"] * metres - rules["step_worth"] * (0.02 + rules["crowding_cost"] * crowding) + ending
+    )
 
 
 @helper
@@ -26,7 +37,7 @@ def thesis_reward(event: int, gained: float, moved: float, old_bearing: float, b
 
 
 @helper
-def exploration_reward(outcome: int, square_metres: float, artifacts: int, collision_cost: float) -> float:
+def exploration_reward(outcome: int, square_metres: float, artifacts: int, rules: np.void) -> float:
     """For floor newly covered and artifacts newly found. Finishing is worth about as much as carrying on would be."""
-    ending = 1.0 if outcome == Outcome.GOAL else -collision_cost if outcome == Outcome.COLLISION else 0.0
-    return 0.1 * square_metres + 0.2 * artifacts - 0.01 + ending
+    ending = 1.0 if outcome == Outcome.GOAL else -rules["collision_cost"] if outcome == Outcome.COLLISION else 0.0
+    return float(0.1 * rules["metre_worth"] * square_metres + 0.2 * artifacts - 0.01 * rules["step_worth"] + ending)

@@ -1,12 +1,18 @@
 """The rules of an episode."""
 
+import math
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
 from core.settings import Settings
+from robot.model import Robot
 from simulator.worlds.world import MAX_WALKERS, Fault
 
+# Without a limit of the user's, an episode has the most of: these seconds, the time to drive these metres, and the time
+# to drive DETOUR times as far as its goal.
+USUAL_SECONDS, USUAL_METRES, DETOUR = 500.0, 300.0, 5.0
 RouteMode = Literal["pairs_random", "pairs_in_order", "all_random", "all_in_order"]
 
 
@@ -22,6 +28,21 @@ class Rules(Settings, frozen=True, kw_only=True):
     collision_cost: Annotated[float, Meta(ge=0)] = 4.0  # except in the thesis's reward
     detour_cost: Annotated[float, Meta(ge=0)] = 0.0  # for each metre driven that gains nothing on the shortest path
     crowding_cost: Annotated[float, Meta(ge=0)] = 0.0  # for a step at a walker's elbow; less with distance
-    max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 1000
+    time_limit: Annotated[float, Meta(gt=0, le=1_000_000)] | None = None  # s
+    max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None  # the same, in decisions; the shorter holds
+    prior_map: bool | str = False  # give drivers a map of the building: the world's own walls, or another map's
     walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
     faults: tuple[Fault, ...] = ()
+
+    def limit(self, robot: Robot) -> tuple[float, float]:
+        """The seconds that an episode has, and those that it has instead for each metre to its goal, if that is more."""
+        given = min(self.time_limit or math.inf, (self.max_steps or math.inf) * robot.period)
+        if given < math.inf:
+            return given, 0.0
+        if self.task == "explore":
+            return USUAL_SECONDS, 0.0
+        return max(USUAL_SECONDS, USUAL_METRES / robot.top_speed), DETOUR / robot.top_speed
+
+    def capped(self, steps: int) -> "Rules":
+        """These rules, with episodes of at most so many decisions."""
+        return msgspec.structs.replace(self, max_steps=min(self.max_steps or steps, steps))

@@ -32,10 +32,10 @@ class Scenario(Settings, frozen=True, kw_only=True):
 
     def layouts(self, maps: Sequence[MapSource] = ()) -> tuple[Layout, ...]:
         """The given maps, or else the scenario's own."""
-        radius = load_robot(self.robot).radius
+        girth = load_robot(self.robot).girth
         if maps or self.maps:
-            return layouts_of(load_map_sets(maps or self.maps, radius, self.scale or None))
-        return suite_layouts("mixed", "training", radius, self.generated_maps)
+            return layouts_of(load_map_sets(maps or self.maps, girth, self.scale or None))
+        return suite_layouts("mixed", "training", girth, self.generated_maps)
 
 
 def read_preset(name: str) -> dict[str, Any]:

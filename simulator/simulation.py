@@ -1,5 +1,6 @@
 """The batched simulator. Every environment, evaluation and screen is a view of it."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +12,17 @@ from core.errors import UserError
 from core.simd import WIDTH, aligned_zeros
 from core.task import Outcome
 from robot.actions import action_table, look_up
-from robot.guard import guard_tables
+from robot.guard.braking import BrakingGuard
+from robot.guard.by_scan import guard_tables, scan_suffices
 from robot.model import Robot
+from robot.motion import dynamics_of
+from robot.prior_map import PriorMap
 from robot.readings import Readings
 from simulator import exploration, records, step
 from simulator.packing import PackedWorlds
 from simulator.physics import scanner, spatial_index
+from simulator.rewards import worths
+from simulator.rules import Rules
 from simulator.step import Share
 from simulator.worlds.layout import Layout
 from simulator.worlds.world import MAX_WALKERS, Region
@@ -25,6 +31,24 @@ from simulator.worlds.world import MAX_WALKERS, Region
 def goal_of(state: np.void) -> Region:
     """The goal in one robot's state. When exploring its radius is 0."""
     return Region(float(state["goal_x"]), float(state["goal_y"]), float(state["goal_radius"]), start=False)
+
+
+def _rules_record(rules: Rules, robot: Robot) -> np.ndarray:
+    """(1,) RULES."""
+    settings = {name: getattr(rules, name) for name in ("collision_cost", "detour_cost", "crowding_cost", "new_goal")}
+    settings |= {"lidar": scanner.describe(robot, rules.camera), "radius": robot.radius}
+    settings |= dynamics_of(robot)._asdict() | worths(robot) | {"has_inertia": bool(robot.drive)}
+    settings |= zip(("mount_x", "mount_y", "mount_yaw"), robot.lidar.pose, strict=True)
+    settings |= zip(("time_limit", "seconds_per_metre"), rules.limit(robot), strict=True)
+    settings |= {"in_order": rules.routes.endswith("in_order"), "explores": rules.task == "explore"}
+    settings |= {"pays_progress": rules.reward == "progress"}
+    if errors := robot.odometry:
+        settings |= {"misjudges": True, "distance_error": errors.distance, "turn_error": errors.turn}
+        settings |= {"drift": math.radians(errors.drift), "localisation_error": errors.localisation}
+    record = np.zeros(1, records.RULES)
+    for name, value in settings.items():
+        record[name] = value
+    return record
 
 
 class Simulation:
@@ -39,7 +63,8 @@ class Simulation:
         state: (N,) records of the truth, for metrics and drawing (`records.STATE`).
         walkers: (N, most walkers) records of each robot's walkers.
         covered, artifacts: when exploring, (N, tiles) flags and (N, 5) tiles of the layout's `route_map`.
-        velocities: (N, 2) the speeds and turn rates that are being driven.
+        velocities: (N, 2) the speeds and turn rates that were last commanded.
+        guard: the one that remembers and brakes, unless the latest scan is all that the robot needs.
         rewards: (N,) what the last step paid.
     """
 
@@ -62,16 +87,17 @@ class Simulation:
         self.artifacts = np.zeros((explorers, exploration.ARTIFACTS), np.int64)
         self._faultless_scans = np.zeros((explorers, readings.arrays.ranges.shape[1]), np.float32)
 
-        self._rules = np.zeros(1, records.RULES)
-        settings = {
-            name: getattr(rules, name) for name in ("collision_cost", "detour_cost", "crowding_cost", "new_goal")
-        }
-        settings |= {"lidar": scanner.describe(robot, rules.camera), "radius": robot.radius, "period": robot.period}
-        settings |= {"time_limit": (rules.max_steps - 1e-6) * robot.period, "pays_progress": rules.reward == "progress"}
-        settings |= {"in_order": rules.routes.endswith("in_order"), "explores": self.explores}
-        for name, value in (settings | {"restarts": restarts, "draws_worlds": draws_worlds}).items():
-            self._rules[name] = value
-        self._truth = truth = step.Truth(self._rules, self.state, self.walkers, self.rewards)
+        self._rules = _rules_record(rules, robot)
+        has_low = any(layout.world.low for layout in packed.layouts) and robot.camera.field_of_view > 0
+        self.guard = None if scan_suffices(robot) and not has_low else BrakingGuard(readings)
+        self._rules["restarts"], self._rules["draws_worlds"] = restarts, draws_worlds
+        self._rules["judges_by_scan"] = not self.guard
+        if rules.prior_map:
+            readings.prior_map = self._prior_map
+        corners = np.array(robot.footprint or (), float).reshape(-1, 2)
+        self._truth = truth = step.Truth(
+            self._rules, self.state, self.walkers, self.rewards, corners, readings.commands
+        )
         counters = (self.outcomes, readings.last_action, self.state["steps"])
         self._looking_up = (action_table(robot), readings.allowed, *counters, self.velocities)
         sensors = (scanner.normal_table(robot.lidar.beams), guard_tables(robot))
@@ -129,6 +155,8 @@ class Simulation:
     def _sense(self, share: Share) -> Readings:
         _, _, sense = self._kernels
         sense(*self._sensing, share)
+        if self.guard:
+            self.guard.judge(self.readings, self.state["guarded"])
         if self.explores:
             found = (self._faultless_scans, self.covered, self.artifacts)
             exploration.survey(self._truth, self._maps, self.readings.status, self.packed.parts, *found)
@@ -138,7 +166,11 @@ class Simulation:
         """Switch the guard for all robots, or for each, from this moment."""
         self.state["guarded"] = guarded
         safe = self.readings.safe
-        self.readings.allowed[:] = safe | ~(safe.any(axis=1) & self.state["guarded"])[:, None]
+        permitted = self.guard.permitted if self.guard else safe | ~safe.any(axis=1, keepdims=True)
+        self.readings.allowed[:] = permitted | ~self.state["guarded"][:, None]
+
+    def _prior_map(self, robot: int) -> PriorMap:
+        return self.packed.prior_maps[int(self.state["world"][robot])]
 
     def place(self, pose: tuple[float, float, float], goal: Region) -> Readings:
         """Start a task of the caller's own on every robot."""
@@ -175,6 +207,8 @@ class Simulation:
         """Switch the depth camera from this moment."""
         self._rules["lidar"] = scanner.describe(self.robot, on)
         step.sense(*self._sensing, self._everyone)
+        if self.guard:
+            self.guard.judge(self.readings, self.state["guarded"])
         return self.readings
 
     @property

@@ -6,18 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from core.compiling import helper, integer, kernel
-from core.geometry import along_arc, wrap
+from core.geometry import wrap
 from core.randomness import mix
 from core.task import Outcome
-from core.trigonometry import direction
-from robot.guard import GuardTables, mark_safe
+from core.trigonometry import cos_sin, direction
+from robot.guard.by_scan import GuardTables, mark_safe
+from robot.motion import command_in_force, give_command, ramp
 from robot.readings import NO_ACTION, ReadingArrays
-from simulator.physics import faults, walkers
+from simulator.physics import faults, odometry, walkers
 from simulator.physics.lidar import scan
 from simulator.physics.motion import draw_task, drive_arc, set_goal
 from simulator.records import MapArrays, Stream
 from simulator.rewards import progress_reward, thesis_reward
 from simulator.worlds.distance_fields import enter
+
+LONGEST_ARC = 0.02  # s; while its velocities change, a robot drives one exact arc after another
 
 
 class Truth(NamedTuple):
@@ -27,6 +30,8 @@ class Truth(NamedTuple):
     states: np.ndarray  # (N,) STATE
     walkers: np.ndarray  # (N, most walkers) WALKER
     rewards: np.ndarray  # (N,) what the last step paid
+    corners: np.ndarray  # (K, 2) the footprint; none for a disc
+    commands: np.ndarray  # (N, K, 3) on their way to the wheels
 
 
 class Share(NamedTuple):
@@ -40,7 +45,7 @@ class Share(NamedTuple):
 
 
 class Arc(NamedTuple):
-    """What a robot drives in one step."""
+    """What a robot drives in a step, or in a part of one."""
 
     length: float  # m
     turn: float  # radians
@@ -49,36 +54,57 @@ class Arc(NamedTuple):
 
 
 @helper
-def _move(
-    state: np.void, rules: np.void, crowd: np.ndarray, maps: MapArrays, stack: np.ndarray, velocity: np.ndarray,
-    seconds: float, step_key: int,
-) -> Arc:  # fmt: skip
-    """The walkers choose their velocities. Returns the arc that the robot drives if nothing is in its way."""
-    world = maps.worlds[state["world"]]
-    if world["walkers"] and state["seconds"] + seconds > state["walkers_planned_until"] + 1e-9:
-        state["walkers_planned_until"] = state["seconds"] + max(seconds, rules["period"])
-        walkers.plan(state, crowd, max(seconds, rules["period"]), maps, stack)
-    grip = faults.grip(world["faults"], step_key)
-    return Arc(velocity[0] * seconds * grip, velocity[1] * seconds * grip, seconds, grip)
+def _move(state: np.void, rules: np.void, commands: np.ndarray, seconds: float, grip: float) -> Arc:
+    """The next arc, of up to `seconds`, that the robot drives if nothing is in its way. Sets its velocities."""
+    speed, turn_rate, lasts = command_in_force(commands, state["seconds"], rules["latency"])
+    length, turn = speed * seconds, turn_rate * seconds
+    if rules["has_inertia"]:
+        steady = speed == state["speed"] and turn_rate == state["turn_rate"]
+        seconds = min(seconds, lasts, math.inf if steady else LONGEST_ARC)
+        length, speed = ramp(state["speed"], speed, rules["acceleration"], seconds)
+        turn, turn_rate = ramp(state["turn_rate"], turn_rate, rules["turn_acceleration"], seconds)
+    state["speed"], state["turn_rate"] = speed, turn_rate
+    return Arc(length * grip, turn * grip, seconds, grip)
 
 
 @helper
 def _collide(
-    state: np.void, radius: float, crowd: np.ndarray, maps: MapArrays, stack: np.ndarray, arc: Arc
+    state: np.void, radius: float, corners: np.ndarray, crowd: np.ndarray, maps: MapArrays, stack: np.ndarray, arc: Arc
 ) -> Arc:  # fmt: skip
     """Everyone goes on until the robot meets a walker, a wall or its goal. Returns the part of the arc driven."""
     world = maps.worlds[state["world"]]
-    until_walker = walkers.first_touch(state, crowd, world["walkers"], radius, arc.length, arc.turn, arc.seconds)
+    until_walker = walkers.first_touch(
+        state, crowd, world["walkers"], radius, corners, arc.length, arc.turn, arc.seconds
+    )
     share = min(until_walker, 1.0)
-    share *= drive_arc(state, world, radius, maps.blocks, stack, arc.length * share, arc.turn * share)
+    share *= drive_arc(state, world, radius, corners, maps.blocks, stack, arc.length * share, arc.turn * share)
     if state["outcome"] == Outcome.RUNNING and until_walker <= 1:
         state["outcome"], state["hit_walker"] = Outcome.COLLISION, True
     driven = Arc(arc.length * share, arc.turn * share, arc.seconds * share, arc.grip)
     walkers.walk(crowd, world["walkers"], driven.seconds)
     state["heading"] = wrap(state["heading"])
     state["seconds"] += driven.seconds
-    state["driven"] += driven.length
+    state["driven"] += abs(driven.length)
     return driven
+
+
+@helper
+def _drive(robot: int, seconds: float, truth: Truth, maps: MapArrays, status: np.void, stack: np.ndarray) -> float:
+    """Move and collide for `seconds`, or until something happens. Returns the metres driven."""
+    state, crowd, rules = truth.states[robot], truth.walkers[robot], truth.rules[0]
+    world, moved = maps.worlds[state["world"]], 0.0
+    if world["walkers"] and state["seconds"] + seconds > state["walkers_planned_until"] + 1e-9:
+        ahead = max(seconds, rules["period"], walkers.PLAN_FOR)
+        state["walkers_planned_until"] = state["seconds"] + ahead
+        walkers.plan(state, crowd, ahead, maps, stack)
+    grip, drift = faults.grip(world["faults"], status["key"]), faults.drift(world["faults"], state["key"])
+    while seconds > 1e-12 and state["outcome"] == Outcome.RUNNING:
+        arc = _move(state, rules, truth.commands[robot], seconds, grip)
+        driven = _collide(state, rules["radius"], truth.corners, crowd, maps, stack, arc)
+        odometry.count_wheel_turns(status, state, rules, driven.length / grip, driven.turn, drift * grip)
+        seconds, moved = seconds - arc.seconds, moved + abs(driven.length)
+    status["speed"], status["turn_rate"] = state["speed"], state["turn_rate"]
+    return moved
 
 
 @helper
@@ -118,7 +144,7 @@ def _score(state: np.void, rules: np.void, crowd: np.ndarray, maps: MapArrays, m
     event, old_bearing, old_distance = state["outcome"], state["goal_bearing"], state["goal_distance"]
     if event == Outcome.GOAL:
         _arrive(state, rules, maps)
-    if state["outcome"] == Outcome.RUNNING and state["seconds"] >= rules["time_limit"]:
+    if state["outcome"] == Outcome.RUNNING and state["seconds"] >= state["time_limit"] - 1e-7:
         state["outcome"] = Outcome.TIMEOUT
     _locate_goal(state, rules, maps)
     if rules["explores"]:
@@ -133,21 +159,26 @@ def _score(state: np.void, rules: np.void, crowd: np.ndarray, maps: MapArrays, m
 
 
 @helper
-def _count_wheel_turns(status: np.void, driven: Arc, drift: float) -> None:
-    """Odometry: the wheels report the distance that they turned through, and a drifting gyroscope the turn."""
-    length, turn = driven.length / driven.grip, driven.turn + driven.length * drift
-    status["x"], status["y"], heading = along_arc(status["x"], status["y"], status["heading"], length, turn)
-    status["heading"] = wrap(heading)
+def lidar_pose(state: np.void, rules: np.void) -> tuple[float, float, float]:
+    x, y = state["x"], state["y"]
+    if rules["mount_x"] or rules["mount_y"]:
+        cos, sin = cos_sin(state["heading"])
+        x, y = x + rules["mount_x"] * cos - rules["mount_y"] * sin, y + rules["mount_x"] * sin + rules["mount_y"] * cos
+    return x, y, state["heading"] + rules["mount_yaw"]
 
 
 @helper
 def _begin(robot: int, draw: bool, truth: Truth, maps: MapArrays, status: np.void, stack: np.ndarray) -> None:
     state, rules = truth.states[robot], truth.rules[0]
     if draw:
-        draw_task(state, rules, maps, stack)
+        draw_task(state, rules, truth.corners, maps, stack)
     walkers.scatter(state, truth.walkers[robot], maps)
     _locate_goal(state, rules, maps)
+    state["time_limit"] = max(rules["time_limit"], rules["seconds_per_metre"] * state["goal_distance"])
+    state["speed"] = state["turn_rate"] = status["speed"] = status["turn_rate"] = 0.0
     status["x"] = status["y"] = status["heading"] = 0.0
+    for i in range(3 * truth.commands.shape[1]):
+        truth.commands[robot, i // 3, i % 3] = 0
     status["last_action"], status["active"], status["fresh"] = NO_ACTION, True, True
     status["serial"] += 1
 
@@ -173,11 +204,10 @@ def advance(
         state, crowd, status = truth.states[robot], truth.walkers[robot], statuses[robot]
         truth.rewards[robot], status["active"], status["fresh"] = 0, state["outcome"] == Outcome.RUNNING, False
         if status["active"]:
-            arc = _move(state, rules, crowd, maps, share.stack, velocities[robot], seconds, status["key"])
-            driven = _collide(state, rules["radius"], crowd, maps, share.stack, arc)
-            truth.rewards[robot] = _score(state, rules, crowd, maps, driven.length)
+            give_command(truth.commands[robot], velocities[robot, 0], velocities[robot, 1], state["seconds"])
+            moved = _drive(robot, seconds, truth, maps, status, share.stack)
+            truth.rewards[robot] = _score(state, rules, crowd, maps, moved)
             state["total_reward"] += truth.rewards[robot]
-            _count_wheel_turns(status, driven, faults.drift(maps.worlds[state["world"]]["faults"], state["key"]))
         elif rules["restarts"]:
             state["episode"] += state["stride"]
             _begin(robot, True, truth, maps, status, share.stack)
@@ -188,19 +218,20 @@ def sense(
     truth: Truth, worlds: np.ndarray, blocks: np.ndarray, noise: np.ndarray, guard: GuardTables,
     readings: ReadingArrays, faultless_scans: np.ndarray, share: Share,
 ) -> None:  # fmt: skip
-    """Stamp the active robots' readings, and give them a scan, the goal and the guard's verdicts."""
-    lidar = truth.rules[0]["lidar"]
+    """Stamp the active robots' readings, and give them a scan and the goal. If the scan is all that the guard needs, judge."""
+    rules, lidar = truth.rules[0], truth.rules[0]["lidar"]
     for robot in range(share.first, share.stop):
         state, status = truth.states[robot], readings.status[robot]
         if not status["active"]:
             continue
         world = worlds[state["world"]]
         status["stamp"], status["key"] = state["seconds"], mix(state["key"], int(state["seconds"] * 1e4 + 0.5))
-        status["goal_bearing"], status["goal_distance"] = state["goal_bearing"], state["goal_distance"]
+        odometry.localise(status, state, rules)
+        x, y, facing = lidar_pose(state, rules)
         scan(
             blocks, world["root"], share.walker_blocks,
             walkers.as_circles(truth.walkers[robot], world, share.walker_blocks),
-            state["x"] - world["left"], state["y"] - world["bottom"], state["heading"], lidar, share.beam_table,
+            x - world["left"], y - world["bottom"], facing, lidar, share.beam_table,
             share.stack, noise, status["key"] % faults.NOISE_OFFSETS, readings.ranges, robot,
         )  # fmt: skip
         if len(faultless_scans):
@@ -208,6 +239,7 @@ def sense(
                 faultless_scans[robot, beam] = readings.ranges[robot, beam]
         if world["faults"]:
             faults.corrupt(readings.ranges, robot, world["faults"], state["key"], status["key"], lidar, noise)
-        binding = mark_safe(readings.ranges, robot, guard, readings.safe) and state["guarded"]
-        for action in range(readings.safe.shape[1]):
-            readings.allowed[robot, action] = readings.safe[robot, action] or not binding
+        if rules["judges_by_scan"]:
+            binding = mark_safe(readings.ranges, robot, guard, readings.safe) and state["guarded"]
+            for action in range(readings.safe.shape[1]):
+                readings.allowed[robot, action] = readings.safe[robot, action] or not binding

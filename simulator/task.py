@@ -35,8 +35,8 @@ class NavigationTask:
 
     @property
     def divisible(self) -> bool:
-        """Whether threads may each `step_share`. Exploring, perceiving and users' functions need the whole batch."""
-        return not (self.simulation.explores or self.encoder.perceives or self._reward)
+        """Whether threads may each `step_share`. Exploring, remembering and users' functions need the whole batch."""
+        return not (self.simulation.explores or self.simulation.guard or self.encoder.perceives or self._reward)
 
     def step_share(self, actions: np.ndarray, share: Share) -> None:
         if self.divisible:

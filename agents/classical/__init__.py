@@ -1,10 +1,11 @@
-"""Drivers that learn nothing. Each chooses where to head, and all but `dwa` leave the wheels to its scoring."""
+"""Drivers that learn nothing. `mppi` samples plans. The others choose where to head, and steer as `dwa` does."""
 
 from agents.classical.bug import TangentBug
 from agents.classical.drivers import DynamicWindow, FrontierExplorer, Mapper
+from agents.classical.mppi import MPPI
 from agents.classical.planner import Planner
-from agents.classical.steering import Steering
+from agents.classical.steering import Classical
 
-CLASSICAL: dict[str, type[Steering]] = {
-    kind.name: kind for kind in (DynamicWindow, TangentBug, Mapper, FrontierExplorer, Planner)
+CLASSICAL: dict[str, type[Classical]] = {
+    kind.name: kind for kind in (DynamicWindow, TangentBug, Mapper, MPPI, FrontierExplorer, Planner)
 }

@@ -5,15 +5,16 @@ import math
 import numpy as np
 
 from agents.classical.points import free_run, nearby_points
-from agents.classical.steering import MARGIN, Steering, goal_points
+from agents.classical.steering import WaypointSteering, goal_points
 from core.compiling import kernel, record
 from robot.model import Robot
 from robot.perception.binning import BinnedScan
 from robot.readings import Readings
 
 DIRECTIONS = 54
+MARGIN = 0.04  # m
 # `side` is 0 on the way to the goal, and 1 or -1 while keeping a wall on the left or the right.
-_MEMORY = record("nearest", "serial side waited")
+_MEMORY = record("nearest nearer_at", "serial side")
 
 
 @kernel
@@ -27,7 +28,7 @@ def _aim(
         if not reading["active"]:
             continue
         if own["serial"] != reading["serial"]:
-            own["serial"], own["side"], own["waited"], own["nearest"] = reading["serial"], 0, 0, math.inf
+            own["serial"], own["side"], own["nearest"] = reading["serial"], 0, math.inf
         count = nearby_points(bins[robot], directions, sight, points)
         best, reachable = 0, math.inf  # the direction that can get nearest to the goal, and how near
         for i in range(len(angles)):
@@ -42,9 +43,8 @@ def _aim(
             and reading["goal_distance"] > own["nearest"] + 4 * radius
             and reachable < own["nearest"] + radius
         ):
-            own["nearest"], own["side"], own["waited"] = min(reachable, own["nearest"]), 0, 0
-        own["waited"] += 1
-        if not own["side"] and own["waited"] > patience:  # a local minimum
+            own["nearest"], own["side"], own["nearer_at"] = min(reachable, own["nearest"]), 0, reading["stamp"]
+        if not own["side"] and reading["stamp"] - own["nearer_at"] > patience:  # a local minimum
             own["side"] = 1 if reading["goal_bearing"] > 0 else -1
         angle = (
             reading["goal_bearing"]
@@ -66,22 +66,28 @@ def _aim(
         targets[robot, 0, 0], targets[robot, 0, 1] = distance * math.cos(angle), distance * math.sin(angle)
 
 
-class TangentBug(Steering):
+class TangentBug(WaypointSteering):
     """Heads for the visible point nearest the goal. At a dead end it follows the wall until it sees a nearer one."""
 
     name = "bug"
-    SEARCH = Steering.SEARCH | {"patience": (1.0, 12.0), "gap": (2.0, 10.0)}
+    SEARCH = WaypointSteering.SEARCH | {"patience": (0.5, 8.0), "gap": (2.0, 10.0)}
 
     def start(self, robot: Robot, count: int) -> None:
         super().start(robot, count)
+        self.radius, self.max_range, self.points = (
+            robot.girth.passing,
+            robot.lidar.max_range,
+            np.zeros((robot.lidar.beams, 2)),
+        )
+        self._patience = self.weights["patience"] * max(1, 3.4 * self.radius / robot.top_speed)
         self._angles = np.linspace(-1, 1, DIRECTIONS) * min(robot.lidar.angles[-1], 2.2)
         self._memory, self._targets = np.zeros(count, _MEMORY), np.zeros((count, 1, 2))
 
-    def targets(self, readings: Readings) -> np.ndarray:
+    def waypoints(self, readings: Readings) -> np.ndarray:
         bins = readings.perceive(BinnedScan)
         _aim(
             bins.ranges, bins.directions, self._angles, readings.status, goal_points(readings), self.radius,
-            min(30 * self.radius, self.max_range), float(self.weights["patience"]), self.weights["gap"] * self.radius,
+            float(min(30 * self.radius, self.max_range)), float(self._patience), self.weights["gap"] * self.radius,
             self.points, np.empty(DIRECTIONS), self._memory, self._targets,
         )  # fmt: skip
         return self._targets

@@ -1,22 +1,20 @@
 """Classical drivers that steer for the goal itself, or along a plan on the robot's own grid."""
 
-from typing import ClassVar
-
 import numpy as np
 
-from agents.classical.steering import Steering, goal_points
-from robot.perception.mapping.guidance import FrontierPlanner, GridPlanner
+from agents.classical.steering import Steering, WaypointSteering, goal_points
+from robot.perception.prospects import FrontierProspects, GoalProspects, Prospects
 from robot.readings import Readings
 
-AMONG_MOVERS = Steering.SEARCH | {"risk": (5.0, 50.0), "berth": (0.1, 0.5), "doubt": (0.0, 0.2)}
+AMONG_MOVERS = Steering.SEARCH | {"risk": (5.0, 60.0)}
 
 
-class DynamicWindow(Steering):
-    """The Dynamic Window Approach: straight for the goal, with no memory."""
+class DynamicWindow(WaypointSteering):
+    """The Dynamic Window Approach: straight for the goal, with no map."""
 
     name = "dwa"
 
-    def targets(self, readings: Readings) -> np.ndarray:
+    def waypoints(self, readings: Readings) -> np.ndarray:
         return goal_points(readings)[:, None]
 
 
@@ -25,10 +23,9 @@ class Mapper(Steering):
 
     name = "mapper"
     SEARCH = AMONG_MOVERS
-    planner: ClassVar[type[GridPlanner]] = GridPlanner
 
-    def targets(self, readings: Readings) -> np.ndarray:
-        return readings.perceive(self.planner).guidance[:, :4].reshape(-1, 2, 2)
+    def prospects(self, readings: Readings) -> Prospects:
+        return readings.perceive(GoalProspects)
 
 
 class FrontierExplorer(Mapper):
@@ -36,4 +33,6 @@ class FrontierExplorer(Mapper):
 
     name = "frontier"
     task = "explore"
-    planner = FrontierPlanner
+
+    def prospects(self, readings: Readings) -> Prospects:
+        return readings.perceive(FrontierProspects)

@@ -3,28 +3,29 @@
 import numpy as np
 
 from agents.classical.drivers import AMONG_MOVERS
-from agents.classical.steering import Steering
+from agents.classical.steering import WaypointSteering
 from robot.model import Robot
 from robot.readings import Readings
 from simulator.episodes import MapHolder
 from simulator.worlds.layout import resample
 
-LOOK_AHEAD = np.array([2, 4, 7, 11, 16])  # points along the path, which are one radius apart
-WINDOW = np.arange(8)  # how many of them the robot can pass between decisions
+LOOK_AHEAD = np.arange(2, 44, 2)  # points along the path, which are one radius apart
+WINDOW = np.arange(12)  # how many of them the robot can pass between decisions
 
 
-class Planner(Steering, MapHolder):
+class Planner(WaypointSteering, MapHolder):
     """Follows the shortest path that leaves room for the guard, and plans again if it is pushed off it."""
 
     name = "planner"
     SEARCH = AMONG_MOVERS
+    elastic = True
 
     def start(self, robot: Robot, count: int) -> None:
         super().start(robot, count)
         self._paths, self._cursors = np.full((count, 1, 2), np.inf), np.zeros(count, np.int64)
-        self._goals = np.zeros((count, 2))
+        self._goals, self.radius = np.zeros((count, 2)), robot.girth.passing
 
-    def targets(self, readings: Readings) -> np.ndarray:
+    def waypoints(self, readings: Readings) -> np.ndarray:
         state, poses = self.simulation.state, self.simulation.poses
         goals = np.column_stack([state["goal_x"], state["goal_y"]])
         gaps = np.linalg.norm(self._ahead(WINDOW) - poses[:, None, :2], axis=2)

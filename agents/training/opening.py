@@ -25,7 +25,7 @@ def maps_changed(folder: Path, plan: Plan) -> bool:
 
 
 def _fingerprint(source: str, plan: Plan) -> str:
-    return fingerprint(load_map_sets([source], load_robot(plan.robot).radius, plan.scale or None))
+    return fingerprint(load_map_sets([source], load_robot(plan.robot).girth, plan.scale or None))
 
 
 def open_run(

@@ -111,7 +111,7 @@ class Trainer:
         for name, source in zip(plan.maps, plan.sources, strict=True):
             if Path(name).is_absolute() and not Path(name).exists() and (self.folder / storage.PLAN).exists():
                 raise UserError(f"the run's map {name} is gone. Put it back, or resume with --map and its new place.")
-            map_sets[name] = load_map_sets([source], self.robot.radius, plan.scale or None)
+            map_sets[name] = load_map_sets([source], self.robot.girth, plan.scale or None)
         records = record_maps(self.folder, map_sets)
         for record in records:
             if (old := earlier.of(record.source)) and old.fingerprint != record.fingerprint:

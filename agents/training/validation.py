@@ -57,7 +57,7 @@ class Validator:
         self.robot = load_robot(plan.robot)
         suites = [suite_of(name) for name in plan.maps]
         layouts = suite_layouts(
-            next((named[0] for named in suites if named), "mixed"), "validation", self.robot.radius, VALIDATION_MAPS
+            next((named[0] for named in suites if named), "mixed"), "validation", self.robot.girth, VALIDATION_MAPS
         )
         if not all(suites):
             own = training * max(len(layouts) // len(training), 1)

@@ -12,15 +12,15 @@ from core.compiling import helper, kernel
 from core.simd import WIDTH, aligned_copy, aligned_zeros
 from ensemble.arbiter import walker_features, wall_features
 from ensemble.arbiter.floor_memory import FloorMemory
+from robot.perception.assumptions import STRIDE
 from robot.perception.binning import BinnedScan
 from robot.perception.collision_risk import CollisionRisk
-from robot.perception.localisation import Localisation
 from robot.perception.mapping.guidance import AIM_X, AIM_Y, NEAR_X, NEAR_Y, REMAINING
+from robot.perception.prospects import BERTH, DOUBT
 from robot.perception.tracking import TRACKS, Tracker
 from robot.readings import Readings
 
 REST, SIZE = walker_features.COMPANY, walker_features.COMPANY + 2 * WIDTH
-BERTH, DOUBT = 0.22, 0.1  # of the collision_risk's dangers
 
 
 @helper
@@ -97,7 +97,7 @@ class ActionFeatures:
             readings.perceive(FloorMemory),
         )
         status, tracks, robot = (
-            readings.perceive(Localisation).status,
+            readings.status,
             readings.perceive(Tracker).tracks,
             readings.robot,
         )
@@ -105,5 +105,5 @@ class ActionFeatures:
             wanted, cautions, status, readings.safe, bins.surface, bins.directions, bins.noise, bins.max_range, tracks,
             guidance, collision_risk.walls, collision_risk.forecasts, collision_risk.counts,
             collision_risk.dangers(BERTH, DOUBT), collision_risk.ends,
-            traces.stamps, traces.clocks, float(robot.radius), robot.period, *self._arguments,
+            traces.stamps, traces.clocks, float(robot.radius), STRIDE, *self._arguments,
         )  # fmt: skip

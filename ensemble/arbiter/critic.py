@@ -21,11 +21,11 @@ NETWORK = Architecture(inputs=SIZE, actions=3, hidden=(256, 128, 64), activation
 
 # Chosen on validation maps. Prices are in the units of the members' log-odds.
 CAUTION, LEAST_CAUTION = 5000.0, 80.0  # the price of a sure collision: at first, and after a long wait
-PATIENCE = 20.0  # decisions of waiting in which caution falls by a factor of e
+PATIENCE = 10.0  # s of waiting in which caution falls by a factor of e
 HASTE = 4.0  # the price of a metre's delay
 CLOSE_CALLS = 4  # to one collision. Being commoner they are better learned, so they make up half of the risk.
 REPLANNED = 1.0  # m; a plan whose length changes by more in one step is a new one
-RELIEF = 0.92  # of the wait that is still felt after a step of progress
+RELIEF = 0.92  # of the wait that is still felt after a stride of progress
 
 
 @cache
@@ -34,9 +34,10 @@ def bundled_parameters() -> np.ndarray:
 
 
 class Wait:
-    """Counts the decisions since each of `count` robots was last nearer to the end of its plan than ever."""
+    """Counts the seconds since each of `count` robots was last nearer to the end of its plan than ever."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, period: float) -> None:
+        self._period = period
         self._serials = np.full(count, -1)
         self._record, self._remaining, self._waited = np.zeros((3, count))
 
@@ -44,7 +45,9 @@ class Wait:
         """(N,) from the episodes' numbers and the plans' lengths."""
         going_on, change = serials == self._serials, remaining - self._remaining
         record = np.where(going_on, self._record + change * (np.abs(change) > REPLANNED), remaining)
-        self._waited = going_on * np.where(remaining < record - 0.05, RELIEF * self._waited, self._waited + 1)
+        self._waited = going_on * np.where(
+            remaining < record - 0.05, RELIEF * self._waited, self._waited + self._period
+        )
         self._serials, self._remaining, self._record = serials.copy(), remaining.copy(), np.minimum(record, remaining)
         return self._waited
 
@@ -63,7 +66,7 @@ class Critic:
         self.caution: float | np.ndarray = CAUTION
         self.features, self.expected = ActionFeatures(count, actions), np.zeros((count, actions, 3), np.float32)
         self.prices = np.zeros((count, actions))
-        self._planner, self._wait = planner, Wait(count)
+        self._planner, self._wait = planner, Wait(count, readings.robot.period)
         self._network = FastInference(NETWORK, count * actions, flat=parameters)
 
     def alert(self, readings: Readings) -> np.ndarray:

@@ -4,15 +4,15 @@ import numpy as np
 
 from core.compiling import helper, kernel
 from core.trigonometry import cos_sin
+from robot.perception.assumptions import STRIDE
 from robot.perception.binning import BinnedScan
-from robot.perception.localisation import Localisation
 from robot.perception.tracking import Tracker, is_walker
 from robot.readings import Readings
 
 CELL, SIDE = 0.25, 64  # m, and cells; the grid wraps round
 SEEN, TRODDEN = 0, 1
 SIGHT = 3.0  # m
-AGES = 64  # decisions; an older stamp counts as none
+AGES = 64  # strides; an older stamp counts as none
 
 
 @helper
@@ -43,16 +43,16 @@ def _stamp(
 
 
 class FloorMemory:
-    """A percept. `stamps` (N, 2, SIDE × SIDE) hold readings of `clocks` (N,), which count decisions."""
+    """A percept. `stamps` (N, 2, SIDE × SIDE) hold readings of `clocks` (N,), which count strides."""
 
     def __init__(self, readings: Readings) -> None:
         self.clocks = np.zeros(len(readings.status), np.int64)
-        self._serials = self.clocks - 1
+        self._serials, self._began = self.clocks - 1, self.clocks.copy()
         self.stamps = np.zeros((len(readings.status), 2, SIDE * SIDE), np.int32)
 
     def update(self, readings: Readings) -> None:
-        bins, status = readings.perceive(BinnedScan), readings.perceive(Localisation).status
+        bins, status = readings.perceive(BinnedScan), readings.status
         tracks = readings.perceive(Tracker).tracks
-        self.clocks += np.where(status["serial"] == self._serials, 1, AGES)
-        self._serials[:] = status["serial"]
+        self._began = np.where(status["serial"] == self._serials, self._began, self.clocks + AGES)
+        self.clocks[:], self._serials[:] = self._began + status["stamp"] / STRIDE + 1e-6, status["serial"]
         _stamp(bins.surface, bins.directions, bins.max_range, status, tracks, self.clocks, self.stamps)

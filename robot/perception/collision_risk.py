@@ -11,10 +11,10 @@ from core.compiling import helper, integer, kernel, record
 from core.geometry import arc_poses
 from core.simd import WIDTH, aligned_zeros, load, maximum, minimum, repeat, sqrt, store, total
 from core.trigonometry import cos_sin
+from robot.guard.by_scan import scan_suffices
 from robot.model import Robot
-from robot.perception.assumptions import WALKER_RADIUS
+from robot.perception.assumptions import STRIDE, WALKER_RADIUS
 from robot.perception.binning import BinnedScan
-from robot.perception.localisation import Localisation
 from robot.perception.nearby_walls import NOWHERE, SECTORS, clearance_squared, recall_walls
 from robot.perception.prediction import ROWS, STEPS, STRIDES, WEIGHT, X, Y, pace_share, predict
 from robot.perception.tracking import TRACKS, Tracker
@@ -24,19 +24,20 @@ BEARINGS = 12
 WAIT = BEARINGS  # the escape after the last bearing
 ERRORS = 32  # parts of a full turn, in `actions_by_bearing`
 SPIN_BEYOND = 1.8  # radians of error, from which turning on the spot is best
-DISCOUNT = 0.85  # a period, since the robot will know more by then
+DISCOUNT = 0.85  # a stride, since the robot will know more by then
 HARMLESS = 1e-4
 WORST = 2  # the row of `crowd` after X and Y
 MARGIN = 0.04  # m that the guard wants from a wall, besides twice the noise
-CARE = record("radius period berth doubt")
+CARE = record("radius period berth doubt", "", "by_scan")
 
 
 def actions_by_bearing(robot: Robot) -> np.ndarray:
     """(ERRORS, actions) the actions from best to worst, for making off in each direction."""
     speeds, turn_rates = np.array(robot.actions).T
     errors = (np.arange(ERRORS)[:, None] / ERRORS * 2 * math.pi + math.pi) % (2 * math.pi) - math.pi
-    left_to_turn = np.abs(errors - turn_rates * robot.period)
-    return np.argsort(left_to_turn + (speeds == 0) * np.where(np.abs(errors) > SPIN_BEYOND, -0.1, 0.9), axis=1)
+    dawdling = np.clip(1 - 2 * speeds / robot.top_speed, 0, None)
+    left_to_turn = np.abs(errors - turn_rates * STRIDE)
+    return np.argsort(left_to_turn + dawdling * np.where(np.abs(errors) > SPIN_BEYOND, -0.1, 0.9), axis=1)
 
 
 @helper
@@ -141,7 +142,7 @@ def _judge(
                 danger = _escape(first, bearing, least, ends, orders, around, room, futures, crowd, care)
                 if danger < least:
                     least, best = danger, bearing
-            if ends[first, 0]:  # the guard cannot see a wall that a fault hides
+            if ends[first, 0] and care["by_scan"]:  # that guard cannot see a wall that a fault hides
                 gap = _clearance(around, 0.0, 0.0, ends[first, 0], ends[first, 1]) - care["radius"]
                 least += min(max(1 - gap / MARGIN, 0), 1)
             dangers[robot, first] = least
@@ -153,21 +154,22 @@ class CollisionRisk:
     Attributes:
         walls: (N, 2, SECTORS), as `nearby_walls` describes.
         forecasts: (N, TRACKS, ROWS, WIDTH), of which each robot's first `counts` (N,) are in use.
-        ends: (actions, 3) the pose after each action.
+        ends: (actions, 3) the pose after a stride at each action's velocities.
     """
 
     def __init__(self, readings: Readings) -> None:
         robot, count = readings.robot, len(readings.status)
         speeds, turn_rates = np.array(robot.actions).T
-        self.ends = arc_poses(speeds, turn_rates, np.array(robot.period))
+        self.ends = arc_poses(speeds, turn_rates, np.array(STRIDE))
         self.walls, self.forecasts = aligned_zeros(count, 2, SECTORS), aligned_zeros(count, TRACKS, ROWS, WIDTH)
         self.counts, self._serials = np.zeros((2, count), np.int64)
-        self._size, self._memory = (float(robot.radius), robot.period), np.full((count, 2, SECTORS), NOWHERE)
+        self._size, self._memory = (float(robot.radius), STRIDE), np.full((count, 2, SECTORS), NOWHERE)
+        self._by_scan = scan_suffices(robot)
         self._scene = (self.walls, self.forecasts, self.counts)
         self._escapes = (self.ends, actions_by_bearing(robot), aligned_zeros(TRACKS, 3, WIDTH))
 
     def update(self, readings: Readings) -> None:
-        bins, status = readings.perceive(BinnedScan), readings.perceive(Localisation).status
+        bins, status = readings.perceive(BinnedScan), readings.status
         self._memory[status["serial"] != self._serials] = NOWHERE
         self._serials[:] = status["serial"]
         self._now, self._allowed = (status, bins.noise), readings.allowed
@@ -183,6 +185,6 @@ class CollisionRisk:
         case = berth, doubt, self._allowed.tobytes()  # the guard can be switched between readings
         if case not in self._judged:
             dangers = self._judged[case] = np.zeros((len(self.counts), len(self.ends)), np.float32)
-            cares = np.array([(*self._size, berth, doubt)], CARE)
+            cares = np.array([(*self._size, berth, doubt, self._by_scan)], CARE)
             _judge(*self._now, self._allowed, cares, *self._scene, *self._escapes, dangers)
         return self._judged[case]

@@ -10,7 +10,7 @@ from core.trigonometry import cos_sin
 from robot.perception.assumptions import WALKER_RADIUS
 from robot.perception.binning import EDGE, bin_at, depth_behind
 
-# A detection, in the localised frame:
+# A detection, in the odometry's frame:
 #   showing  the share of the disc's width that the scan shows
 #   side     which side of it shows, left being positive
 #   arrived  the share of its returns that lie where the last scan saw open floor

@@ -17,7 +17,7 @@ from robot.perception.binning import depth_behind
 from robot.perception.nearby_walls import CONCERN, from_nearest
 from robot.perception.tracking import is_walker
 
-STEPS = 8  # control periods that it looks ahead
+STEPS = 8  # strides that it looks ahead
 # The rows of a forecast. From STRIDES on come x and y of each period's stride at full pace.
 X, Y, WEIGHT, STRIDES = range(4)
 ROWS = STRIDES + 2 * STEPS

@@ -1,6 +1,7 @@
 """Tracking: matches each scan's detections to the walkers seen before, and estimates their velocities.
 
-`reading` and `last_reading` are STATUS records with the localised pose, at this scan and the one before.
+`reading` and `last_reading` are STATUS records, at this scan and at the last one that was searched. Scans are
+searched once a STRIDE, since walkers move too little in less to stand out from the noise. In between, tracks coast.
 """
 
 import math
@@ -10,17 +11,16 @@ import numpy as np
 from core.compiling import helper, integer, kernel, record
 from core.geometry import relative
 from core.trigonometry import cos_sin
-from robot.perception.assumptions import FASTEST, SLOWEST, WALKER_RADIUS
+from robot.perception.assumptions import FASTEST, SLOWEST, STRIDE, WALKER_RADIUS
 from robot.perception.binning import BinnedScan, depth_behind, shows_surface
 from robot.perception.detection import DETECTION, FARTHEST, from_silhouette, inspect, span
-from robot.perception.localisation import Localisation
 from robot.readings import Readings
 
-# A track, in the localised frame:
+# A track, in the odometry's frame:
 #   pace        its highest recent speed
 #   erratic     how much its velocity has lately changed between detections, as a share of `pace`
 #   detections  how many it has had; 0 marks a free slot
-#   unseen_for  decisions since the last
+#   unseen_for  strides since the last
 #   moving_for  above 0 for a walker; it counts down while the thing stands still
 #   missed      the scan sees the place where it was expected, and it is not there
 TRACK = record("x y vx vy pace erratic", "detections unseen_for moving_for", "missed")
@@ -29,7 +29,7 @@ MOVING = 0.12  # m/s
 PAUSE = 10  # detections for which a walker who pauses is not yet taken for a pillar
 PACE_MEMORY = 0.97
 ERRATIC_GAIN = 0.35
-COAST = 8  # decisions for which an unseen walker is still expected
+COAST = 8  # strides for which an unseen walker is still expected
 BUSY = 8  # detections of walkers that make a place busy
 TRUSTED = 1.5  # m within which a walker is rarely overlooked
 
@@ -133,12 +133,13 @@ def _mark_still(
 @kernel
 def follow(
     bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: np.ndarray, status: np.ndarray,
-    max_range: float, period: float, last_bins: np.ndarray, last_status: np.ndarray, found: np.ndarray,
+    max_range: float, clocks: np.ndarray, last_bins: np.ndarray, last_status: np.ndarray, found: np.ndarray,
     tracks: np.ndarray, traffic: np.ndarray, still: np.ndarray,
 ) -> None:  # fmt: skip
     """Update each robot's (N, TRACKS) tracks. `found` is scratch space for detections.
 
     Args:
+        clocks: (N,) the stamp up to which the tracks have been moved on.
         traffic: (N,) counts the episode's detections of steady walkers.
         still: (N, bins) out: the returns that may be taken for walls.
     """
@@ -148,13 +149,19 @@ def follow(
         if not reading["active"]:
             continue
         anew = not last_reading["active"] or last_reading["serial"] != reading["serial"]
+        for track in own:
+            track["x"] += track["vx"] * (reading["stamp"] - clocks[robot])
+            track["y"] += track["vy"] * (reading["stamp"] - clocks[robot])
+        clocks[robot], period = reading["stamp"], reading["stamp"] - last_reading["stamp"]
+        if not anew and period < 0.9 * STRIDE:
+            busy = traffic[robot] > BUSY
+            _mark_still(scan, before, angles, directions, noise[robot], reading, last_reading, own, busy, still[robot])
+            continue
         for i in range(len(before) * anew):
             before[i] = max_range
         for track in own:
             if anew or track["unseen_for"] >= (COAST if is_walker(track) else 1):
                 track["detections"] = 0
-            track["x"] += track["vx"] * period
-            track["y"] += track["vy"] * period
             track["unseen_for"] += 1
         count = integer(0)
         # Candidates: first where each track is expected (negative i), then each bin as a right or a left edge.
@@ -197,8 +204,8 @@ class Tracker:
         self.tracks = np.zeros((count, TRACKS), TRACK)
         self.traffic, self.still = np.zeros(count, np.int64), np.zeros(last_scan.shape, bool)
         last_status, found = np.zeros_like(readings.status), np.zeros(32, DETECTION)
-        self._memory = (readings.robot.period, last_scan, last_status, found, self.tracks, self.traffic, self.still)
+        self._memory = (np.zeros(count), last_scan, last_status, found, self.tracks, self.traffic, self.still)
 
     def update(self, readings: Readings) -> None:
-        bins, status = readings.perceive(BinnedScan), readings.perceive(Localisation).status
+        bins, status = readings.perceive(BinnedScan), readings.status
         follow(bins.surface, bins.angles, bins.directions, bins.noise, status, bins.max_range, *self._memory)

@@ -7,8 +7,7 @@ import numpy as np
 from core.compiling import kernel
 from core.geometry import arc_poses, relative
 from core.trigonometry import direction
-from robot.perception.assumptions import WALKER_RADIUS
-from robot.perception.localisation import Localisation
+from robot.perception.assumptions import STRIDE, WALKER_RADIUS
 from robot.perception.tracking import TRACKS, Tracker, is_walker
 from robot.readings import Readings
 
@@ -25,7 +24,7 @@ def describe(
 
     Args:
         futures: (actions, T, 3) x, y and time along each action, in the robot's frame.
-        risks: (N, 2, actions) out: from 0 for no threat to over 1 for contact, in this period and after it.
+        risks: (N, 2, actions) out: from 0 for no threat to over 1 for contact, in this stride and after it.
         nearest: (N, NEAREST, 4) out: the nearest walkers' direction over distance, and velocity, in the robot's frame.
     """
     for robot in range(len(status)):
@@ -93,13 +92,13 @@ class WalkerSummary:
         robot, count = readings.robot, len(readings.status)
         self.risks = np.zeros((count, 2, len(robot.actions)), np.float32)
         self.nearest = np.zeros((count, NEAREST, 4), np.float32)
-        # Each action for one period, then straight on at its speed.
-        times = robot.period * np.array([0.5, 1, 1.5, 2, 2.5, 3])
+        # Each action for one stride, then straight on at its speed.
+        times = STRIDE * np.array([0.5, 1, 1.5, 2, 2.5, 3])
         speeds, turn_rates = np.array(robot.actions).T[:, :, None]
-        x, y, heading = arc_poses(speeds, turn_rates, np.minimum(times, robot.period)).transpose(2, 0, 1)
-        straight = speeds * (times - robot.period).clip(0)
+        x, y, heading = arc_poses(speeds, turn_rates, np.minimum(times, STRIDE)).transpose(2, 0, 1)
+        straight = speeds * (times - STRIDE).clip(0)
         futures = np.stack([x + straight * np.cos(heading), y + straight * np.sin(heading), times + 0 * x], axis=2)
-        self._arguments = (robot.period, float(robot.radius), futures, self.risks, self.nearest)
+        self._arguments = (STRIDE, float(robot.radius), futures, self.risks, self.nearest)
 
     @property
     def crowded(self) -> np.ndarray:
@@ -107,4 +106,4 @@ class WalkerSummary:
         return np.asarray(np.hypot(self.nearest[:, 0, 0], self.nearest[:, 0, 1]) > 1 / 2)
 
     def update(self, readings: Readings) -> None:
-        describe(readings.perceive(Localisation).status, readings.perceive(Tracker).tracks, *self._arguments)
+        describe(readings.status, readings.perceive(Tracker).tracks, *self._arguments)

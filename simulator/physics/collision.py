@@ -1,4 +1,4 @@
-"""The first contact of a disc that drives along an arc, solved exactly.
+"""The first contact of a disc or a polygon that drives along an arc, solved exactly.
 
 The arc starts at the origin, heading along +x, with curvature k. In terms of
 u = (2 / k) tan(k s / 2), where s is the distance driven, its points are
@@ -16,6 +16,7 @@ from core.simd import lowest_bit
 from core.trigonometry import cos_sin
 from simulator.physics import spatial_index
 
+SKIN = 1e-5  # m round a polygon's edges, so that rounding lets no corner through
 LONGEST_TURN = math.pi / 2  # radians in one piece; u is finite only below half a turn
 
 
@@ -41,6 +42,41 @@ def _meet_segment(k: float, x1: float, y1: float, x2: float, y2: float, radius: 
     return first
 
 
+@helper
+def _next_nearby(
+    blocks: np.ndarray, root: int, stack: np.ndarray, top: int, x: float, y: float, reach: float
+) -> tuple[int, int, int]:
+    """Walk on through the index to a block with things within `reach`. Returns it, a bit for each, and the new top."""
+    while top:
+        top -= 1
+        block = root + int(stack[top, 0])
+        kind = blocks[block, spatial_index.KIND_ROW, 0]
+        x1, y1, x2, y2 = spatial_index.relative(blocks, block, x, y)
+        if kind == spatial_index.SEGMENTS:
+            return block, spatial_index.segment_distance_squared(x1, y1, x2, y2) <= reach * reach, top
+        if kind == spatial_index.CIRCLES:
+            grown = spatial_index.row(blocks, block, 2) + reach
+            return block, x1 * x1 + y1 * y1 <= grown * grown, top
+        near = spatial_index.box_distance_squared(x1, y1, x2, y2) <= reach * reach
+        while near:
+            stack[top, 0] = blocks[block, 4, lowest_bit(near)]
+            near, top = near & (near - 1), top + 1
+    return root, 0, 0
+
+
+@helper
+def _capsule(
+    blocks: np.ndarray, block: int, i: int, x: float, y: float, cos: float, sin: float
+) -> tuple[float, float, float, float, float]:
+    """A wall or a circle as two ends and a radius, in the frame of a pose."""
+    dx, dy = blocks[block, 0, i] - x, blocks[block, 1, i] - y
+    x1, y1 = dx * cos + dy * sin, dy * cos - dx * sin
+    if blocks[block, spatial_index.KIND_ROW, 0] == spatial_index.CIRCLES:
+        return x1, y1, x1, y1, np.float64(blocks[block, 2, i])
+    dx, dy = blocks[block, 2, i] - x, blocks[block, 3, i] - y
+    return x1, y1, dx * cos + dy * sin, dy * cos - dx * sin, 0.0
+
+
 @kernel
 def first_contact(
     blocks: np.ndarray, root: int, stack: np.ndarray, x: float, y: float, heading: float, length: float,
@@ -53,38 +89,81 @@ def first_contact(
     cos, sin = cos_sin(heading)
     middle_x, middle_y = x + cos * length / 2, y + sin * length / 2
     reach = radius + length / 2 + abs(k) * length * length / 2 + 1e-3
-    first = NEVER
-    stack[0, 0] = 0
-    top = 1
+    first, top, stack[0, 0] = NEVER, integer(1), 0
     while top:
-        top -= 1
-        block = root + int(stack[top, 0])
-        kind = blocks[block, spatial_index.KIND_ROW, 0]
-        x1, y1, x2, y2 = spatial_index.relative(blocks, block, middle_x, middle_y)
-        if kind == spatial_index.BOXES:
-            near = spatial_index.box_distance_squared(x1, y1, x2, y2) <= reach * reach
-        elif kind == spatial_index.SEGMENTS:
-            near = spatial_index.segment_distance_squared(x1, y1, x2, y2) <= reach * reach
-        else:
-            grown = spatial_index.row(blocks, block, 2) + reach
-            near = x1 * x1 + y1 * y1 <= grown * grown
+        block, near, top = _next_nearby(blocks, root, stack, top, middle_x, middle_y, reach)
         while near:
-            i = lowest_bit(near)
-            near &= near - 1
-            if kind == spatial_index.BOXES:
-                stack[top, 0] = blocks[block, 4, i]
-                top += 1
-                continue
-            dx, dy = blocks[block, 0, i] - x, blocks[block, 1, i] - y
-            px, py = dx * cos + dy * sin, dy * cos - dx * sin
-            if kind == spatial_index.CIRCLES:
-                u = meet_circle(k, px, py, radius + blocks[block, 2, i])
-            else:
-                dx, dy = blocks[block, 2, i] - x, blocks[block, 3, i] - y
-                u = _meet_segment(k, px, py, dx * cos + dy * sin, dy * cos - dx * sin, radius)
-            first = min(first, u)
+            x1, y1, x2, y2, size = _capsule(blocks, block, lowest_bit(near), x, y, cos, sin)
+            first, near = min(first, _meet_segment(k, x1, y1, x2, y2, radius + size)), near & (near - 1)
     driven = distance_driven(first, k)
     return driven if driven <= length else NEVER
+
+
+@helper
+def _carried_into(
+    x: float, y: float, length: float, turn: float, x1: float, y1: float, x2: float, y2: float, radius: float
+) -> float:
+    """The share of an arc after which a point that rides on the robot lies within `radius` of a segment."""
+    vx, vy = length - turn * y, turn * x
+    travel = math.sqrt(vx * vx + vy * vy)
+    if travel < 1e-12:
+        return NEVER
+    cos, sin, k = vx / travel, vy / travel, turn / travel
+    x1, y1, x2, y2 = x1 - x, y1 - y, x2 - x, y2 - y
+    u = _meet_segment(k, x1 * cos + y1 * sin, y1 * cos - x1 * sin, x2 * cos + y2 * sin, y2 * cos - x2 * sin, radius)
+    return distance_driven(u, k) / travel
+
+
+@helper
+def distance_to_polygon(corners: np.ndarray, x: float, y: float) -> float:
+    """0 for a point inside."""
+    least, inside = NEVER, False
+    for i in range(len(corners)):
+        ax, ay, bx, by = corners[i - 1, 0] - x, corners[i - 1, 1] - y, corners[i, 0] - x, corners[i, 1] - y
+        ex, ey = bx - ax, by - ay
+        along = min(max(-(ax * ex + ay * ey) / (ex * ex + ey * ey + 1e-30), 0), 1)
+        least = min(least, (ax + along * ex) ** 2 + (ay + along * ey) ** 2)
+        inside ^= (ay > 0) != (by > 0) and ax - ay * ex / ey > 0
+    return 0.0 if inside else math.sqrt(least)
+
+
+@helper
+def _overlaps(corners: np.ndarray, x1: float, y1: float, x2: float, y2: float, size: float) -> bool:
+    crosses = False
+    for i in range(len(corners)):
+        ax, ay, bx, by = corners[i - 1, 0], corners[i - 1, 1], corners[i, 0], corners[i, 1]
+        ends = ((bx - ax) * (y1 - ay) - (by - ay) * (x1 - ax)) * ((bx - ax) * (y2 - ay) - (by - ay) * (x2 - ax))
+        sides = ((x2 - x1) * (ay - y1) - (y2 - y1) * (ax - x1)) * ((x2 - x1) * (by - y1) - (y2 - y1) * (bx - x1))
+        crosses |= ends < 0 and sides < 0
+    return crosses or distance_to_polygon(corners, x1, y1) <= size
+
+
+@kernel
+def polygon_contact(
+    blocks: np.ndarray, root: int, stack: np.ndarray, x: float, y: float, heading: float, length: float, turn: float,
+    corners: np.ndarray, radius: float,
+) -> float:  # fmt: skip
+    """The share of an arc after which a polygon of (K, 2) `corners` within `radius` touches anything, or NEVER.
+
+    Either a corner meets a wall, or a wall's end meets an edge. Seen from the robot, that end drives the arc backwards.
+    The length may be negative or 0.
+    """
+    cos, sin = cos_sin(heading)
+    first, top, stack[0, 0] = NEVER, integer(1), 0
+    while top:
+        block, near, top = _next_nearby(blocks, root, stack, top, x, y, radius + abs(length) + 1e-3)
+        while near:
+            x1, y1, x2, y2, size = _capsule(blocks, block, lowest_bit(near), x, y, cos, sin)
+            near &= near - 1
+            if _overlaps(corners, x1, y1, x2, y2, size):
+                return 0.0
+            for i in range(len(corners)):
+                ax, ay, bx, by = corners[i - 1, 0], corners[i - 1, 1], corners[i, 0], corners[i, 1]
+                first = min(first, _carried_into(x1, y1, -length, -turn, ax, ay, bx, by, size + SKIN))
+                if not size:
+                    first = min(first, _carried_into(x2, y2, -length, -turn, ax, ay, bx, by, SKIN))
+                    first = min(first, _carried_into(ax, ay, length, turn, x1, y1, x2, y2, SKIN))
+    return first if first <= 1 else NEVER
 
 
 @helper

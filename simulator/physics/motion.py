@@ -9,8 +9,10 @@ from core.geometry import NEVER, along_arc, distance_driven, meet_circle
 from core.randomness import mix, uniform
 from core.task import Outcome
 from core.trigonometry import cos_sin
-from simulator.physics.collision import LONGEST_TURN, first_contact, in_sight
+from simulator.physics.collision import LONGEST_TURN, first_contact, in_sight, polygon_contact
 from simulator.records import MapArrays, Stream
+
+HEADINGS = 72  # that a polygon tries at its start, the drawn one first
 
 
 @helper
@@ -22,7 +24,7 @@ def set_goal(state: np.void, regions: np.ndarray, region: int) -> None:
 
 
 @helper
-def draw_task(state: np.void, rules: np.void, maps: MapArrays, stack: np.ndarray) -> None:
+def draw_task(state: np.void, rules: np.void, corners: np.ndarray, maps: MapArrays, stack: np.ndarray) -> None:
     """Draw the world, start and goal of `state["episode"]`, which the seed and that number alone decide."""
     state["key"] = key = mix(mix(state["seed"], integer(0)), state["episode"])
     turn, count = state["episode"], len(maps.worlds)
@@ -47,6 +49,12 @@ def draw_task(state: np.void, rules: np.void, maps: MapArrays, stack: np.ndarray
             state["x"] += offset * math.cos(angle)
             state["y"] += offset * math.sin(angle)
             break
+    x, y = state["x"] - world["left"], state["y"] - world["bottom"]
+    for attempt in range(HEADINGS * (len(corners) > 0 and start["heading_range"] > 0)):
+        heading = state["heading"] + (attempt + 1) // 2 * (-1) ** attempt * 2 * math.pi / HEADINGS
+        if polygon_contact(maps.blocks, world["root"], stack, x, y, heading, 0.0, 0.0, corners, rules["radius"]) > 1:
+            state["heading"] = heading
+            break
     state["seconds"] = state["driven"] = state["driven_to_goal"] = state["walkers_planned_until"] = 0.0
     state["score"] = state["total_reward"] = 0.0
     state["goals"] = state["steps"] = 0
@@ -55,35 +63,46 @@ def draw_task(state: np.void, rules: np.void, maps: MapArrays, stack: np.ndarray
 
 @helper
 def drive_arc(
-    state: np.void, world: np.void, radius: float, blocks: np.ndarray, stack: np.ndarray, length: float, turn: float
-) -> float:
-    """Drive until the robot meets a wall or the goal, which sets its outcome. Returns the share of the arc driven."""
-    if length == 0:
+    state: np.void, world: np.void, radius: float, corners: np.ndarray, blocks: np.ndarray, stack: np.ndarray,
+    length: float, turn: float,
+) -> float:  # fmt: skip
+    """Drive until the robot meets a wall or the goal, which sets its outcome. Returns the share of the arc driven.
+
+    A disc has no `corners`.
+    """
+    if length == 0 and not len(corners):
         state["heading"] += turn
         return 1.0
-    curvature, pieces = turn / length, int(abs(turn) / LONGEST_TURN) + 1
-    piece, left, bottom = length / pieces, world["left"], world["bottom"]
+    pieces, left, bottom = int(abs(turn) / LONGEST_TURN) + 1, world["left"], world["bottom"]
+    piece, turn = length / pieces, turn / pieces
     for done in range(pieces):
         x, y, heading = state["x"], state["y"], state["heading"]
-        crash = first_contact(blocks, world["root"], stack, x - left, y - bottom, heading, piece, curvature, radius)
-        event, driven = (Outcome.COLLISION, crash) if crash < NEVER else (Outcome.RUNNING, piece)
-        state["x"], state["y"], state["heading"] = along_arc(x, y, heading, driven, curvature * driven)
-        dx, dy, size = state["goal_x"] - x, state["goal_y"] - y, state["goal_radius"]
-        if size > 0 and dx * dx + dy * dy <= (size + piece) * (size + piece):
-            cos, sin = cos_sin(heading)
-            arrival = distance_driven(
-                meet_circle(curvature, dx * cos + dy * sin, dy * cos - dx * sin, size * (1 - 1e-6)), curvature
+        course, metres = heading + math.pi * (piece < 0), abs(piece)
+        if len(corners):
+            crash = polygon_contact(
+                blocks, world["root"], stack, x - left, y - bottom, heading, piece, turn, corners, radius
             )
-            if arrival <= driven:
+        else:
+            crash = first_contact(
+                blocks, world["root"], stack, x - left, y - bottom, course, metres, turn / metres, radius
+            )
+            crash /= metres
+        event, share = (Outcome.COLLISION, crash) if crash < NEVER else (Outcome.RUNNING, 1.0)
+        state["x"], state["y"], state["heading"] = along_arc(x, y, heading, piece * share, turn * share)
+        dx, dy, size = state["goal_x"] - x, state["goal_y"] - y, state["goal_radius"]
+        if size > 0 and metres > 1e-12 and dx * dx + dy * dy <= (size + metres) * (size + metres):
+            (cos, sin), k = cos_sin(course), turn / metres
+            arrival = distance_driven(meet_circle(k, dx * cos + dy * sin, dy * cos - dx * sin, size * (1 - 1e-6)), k)
+            if arrival <= share * metres:
                 dx, dy = state["goal_x"] - state["x"], state["goal_y"] - state["y"]
                 stays = crash == NEVER and dx * dx + dy * dy <= size * size  # if not, it stops at the edge
-                until = driven if stays else arrival
-                end_x, end_y, end_heading = along_arc(x, y, heading, until, curvature * until)
+                until = share if stays else arrival / metres
+                end_x, end_y, end_heading = along_arc(x, y, heading, piece * until, turn * until)
                 ends = (end_x - left, end_y - bottom, state["goal_x"] - left, state["goal_y"] - bottom)
                 if in_sight(blocks, world["root"], stack, *ends):  # a goal counts only from its own side of a wall
-                    event, driven = Outcome.GOAL, until
+                    event, share = Outcome.GOAL, until
                     state["x"], state["y"], state["heading"] = end_x, end_y, end_heading
         if event != Outcome.RUNNING:
             state["outcome"] = event
-            return (done * piece + driven) / length
+            return (done + share) / pieces
     return 1.0

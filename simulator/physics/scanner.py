@@ -5,9 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from core.geometry import rotation
 from core.simd import aligned_zeros, padded
-from robot.guard import NOISE_LIMIT, guard_tables
+from robot.guard.by_scan import NOISE_LIMIT, guard_tables
 from robot.model import Lidar, Robot
+from robot.motion import stopping_distance
 from simulator.physics.faults import NOISE_OFFSETS
 from simulator.physics.lidar import COSINES, SINES, scan
 from simulator.physics.spatial_index import new_stack
@@ -18,12 +20,11 @@ from simulator.worlds.layout import Layout
 def describe(robot: Robot, camera_on: bool, ideal: bool = False) -> np.void:
     """The kernel's record of a robot's sensors. Ideal ones have no noise, and beams of no width."""
     lidar, camera = robot.lidar, robot.camera
-    in_cone = np.flatnonzero(
-        (np.abs(np.degrees(lidar.angles)) <= camera.field_of_view / 2 + 1e-9) & bool(camera_on and camera.field_of_view)
-    )
+    in_cone = np.flatnonzero(robot.in_camera(lidar.angles) & camera_on)
+    reach = guard_tables(robot).reach.max() if robot.is_ideal else 2 * robot.radius + stopping_distance(robot)
     values = (
         *(lidar.beams, lidar.angles[0], 2 * math.pi / lidar.spacing, lidar.min_range, lidar.max_range),
-        *((0.0, 0.0) if ideal else (lidar.noise, guard_tables(robot).reach.max())),
+        *((0.0, 0.0) if ideal else (lidar.noise, reach)),
         *(in_cone[[0, -1]] if len(in_cone) else (0, -1)),
         *(camera.min_range, camera.max_range),
     )
@@ -53,5 +54,6 @@ def ideal_scans(layout: Layout, robot: Robot, poses: np.ndarray, camera_on: bool
     tables = (ideal, beam_table(robot.lidar), new_stack(), normal_table(robot.lidar.beams))
     ranges = aligned_zeros(len(poses), padded(robot.lidar.beams))
     for i, (x, y, heading) in enumerate(np.asarray(poses, float)):
-        scan(index, 0, index, 0, x - left, y - bottom, heading, *tables, 0, ranges, i)
+        x, y = (x - left, y - bottom) + np.array(robot.lidar.pose[:2]) @ rotation(heading)
+        scan(index, 0, index, 0, x, y, heading + robot.lidar.pose[2], *tables, 0, ranges, i)
     return ranges[:, : robot.lidar.beams]

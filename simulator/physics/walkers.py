@@ -1,6 +1,6 @@
 """Walkers: discs that walk between a world's destinations.
 
-Once a control period each picks a velocity whose straight path touches no wall and no other
+Twice a second, or once a longer control period, each picks a velocity whose straight path touches no wall and no other
 walker. For the robot it only veers a little and halves its pace, so it can and does walk into it.
 """
 
@@ -14,7 +14,7 @@ from core.randomness import mix, uniform
 from core.simd import WIDTH
 from core.trigonometry import cos_sin, direction
 from simulator.physics import spatial_index
-from simulator.physics.collision import first_contact
+from simulator.physics.collision import distance_to_polygon, first_contact
 from simulator.records import MapArrays, Stream
 from simulator.worlds.distance_fields import downhill, enter
 
@@ -24,7 +24,8 @@ START_CLEARANCE = 1.5  # m from the robot
 PERSONAL_SPACE = 1.2  # m between centres, within which a walker steers away
 YIELD_TO_WALKER, YIELD_TO_ROBOT = 1.2, 0.7  # the push at contact, against 1 for the wish to go on
 COMFORT = 0.6  # m between a walker and the robot
-PATIENCE = 4  # periods held up before a walker goes somewhere else
+PLAN_FOR = 0.5  # s
+PATIENCE = 4  # plans held up before a walker goes somewhere else
 _SWERVES = np.array([0.0, -0.5, 0.5, -1.1, 1.1, -1.7, 1.7])
 
 
@@ -137,8 +138,9 @@ def plan(state: np.void, crowd: np.ndarray, seconds: float, maps: MapArrays, sta
 
 @helper
 def first_touch(
-    state: np.void, crowd: np.ndarray, count: int, radius: float, length: float, turn: float, seconds: float
-) -> float:
+    state: np.void, crowd: np.ndarray, count: int, radius: float, corners: np.ndarray, length: float, turn: float,
+    seconds: float,
+) -> float:  # fmt: skip
     """The share of its arc after which the robot touches a walker, or NEVER.
 
     Time moves on by as much as cannot close the gap, so no contact is skipped.
@@ -146,16 +148,20 @@ def first_touch(
     first = NEVER
     for i in range(count):
         walker = crowd[i]
-        closing, share = length + math.sqrt(walker["vx"] ** 2 + walker["vy"] ** 2) * seconds + 1e-12, 0.0
-        x, y = state["x"], state["y"]
+        closing = abs(length) + math.sqrt(walker["vx"] ** 2 + walker["vy"] ** 2) * seconds + 1e-12
+        closing += abs(turn) * radius * (len(corners) > 0)
+        x, y, heading, share = state["x"], state["y"], state["heading"], 0.0
         while share <= 1 and share < first:
             dx, dy = walker["x"] + walker["vx"] * seconds * share - x, walker["y"] + walker["vy"] * seconds * share - y
             gap = math.sqrt(dx * dx + dy * dy) - radius - RADIUS
+            if len(corners) and gap < radius:
+                cos, sin = cos_sin(heading)
+                gap = distance_to_polygon(corners, dx * cos + dy * sin, dy * cos - dx * sin) - RADIUS
             if gap < 1e-5:
                 first = share
             share += max(gap, 1e-5) / closing
             if share <= 1:
-                x, y, _ = along_arc(state["x"], state["y"], state["heading"], length * share, turn * share)
+                x, y, heading = along_arc(state["x"], state["y"], state["heading"], length * share, turn * share)
     return first
 
 

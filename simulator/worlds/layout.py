@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from core.errors import UserError, blame
+from robot.footprint import Girth, as_girth
 from simulator.physics import collision, walkers
 from simulator.physics.spatial_index import build_index, new_stack
 from simulator.worlds.floor import Floor, find_floor
@@ -15,19 +16,21 @@ from simulator.worlds.roadmap import Roadmap
 from simulator.worlds.world import Region, World
 
 ROOMY = 1.5  # drawn routes admit a robot this many times as wide, so that the guard lets it through
+TURNING_ROOM = 0.05  # m
 DESTINATIONS = 8
 MAX_ROUTES = 4_000_000
 FIELD_BYTES = 2**27  # of distance fields kept for reuse
 
 
 class Layout:
-    """Caches the index, roadmap and routes of `world` for a disc of `radius` metres.
+    """Caches the index, roadmap and routes of `world` for a robot of some girth, or a disc of that radius.
 
     A world that lacks starts or goals gets them drawn; if `drawn_goals` is given, only so many of those are goals.
     """
 
-    def __init__(self, world: World, radius: float, drawn_goals: int | None = None) -> None:
-        self.world, self.radius, self._drawn_goals = world, radius, drawn_goals
+    def __init__(self, world: World, girth: Girth | float, drawn_goals: int | None = None) -> None:
+        self.girth = as_girth(girth)
+        self.world, self.radius, self._drawn_goals = world, self.girth.passing, drawn_goals
         self._drawn = not world.regions
         self._routes: dict[bool, np.ndarray] = {}
         self._fields: dict[tuple[float, ...], np.ndarray] = {}
@@ -67,8 +70,8 @@ class Layout:
 
     @cached_property
     def roomy(self) -> "Layout":
-        """The same world for a wider robot."""
-        wider = Layout(self.world, self.radius * ROOMY)
+        """The same world for a wider disc. Wherever that goes, the robot can go and turn round."""
+        wider = Layout(self.world, max(self.radius * ROOMY, self.girth.turning + TURNING_ROOM))
         wider.index = self.index
         return wider
 

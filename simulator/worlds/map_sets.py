@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from core.errors import UserError
 from core.names import BUNDLED, distinct_labels, split_bundled
+from robot.footprint import Girth
 from simulator.worlds.formats import MapSource, load_map, locate
 from simulator.worlds.formats.folders import load_folder
 from simulator.worlds.formats.movingai import read_scenario
@@ -40,13 +41,13 @@ def suite_of(source: MapSource) -> tuple[str, str] | None:
     return (suite, part) if suite in SUITE_SIZES and part in PARTS else None
 
 
-def load_map_sets(sources: Iterable[MapSource], radius: float, scale: float | None = None) -> list[MapSet]:
+def load_map_sets(sources: Iterable[MapSource], girth: Girth | float, scale: float | None = None) -> list[MapSet]:
     """A map_set for each map, and one for each whole part of a suite."""
     map_sets = []
     for source in sources:
         found = source if isinstance(source, World) else locate(source)
         if named := suite_of(found):
-            map_sets.append(MapSet(str(found), suite_layouts(*named, radius), str(found)))
+            map_sets.append(MapSet(str(found), suite_layouts(*named, girth), str(found)))
             continue
         if isinstance(found, World):
             worlds = {"": found}
@@ -55,7 +56,7 @@ def load_map_sets(sources: Iterable[MapSource], radius: float, scale: float | No
         else:
             files = load_folder(found, scale) if found.is_dir() else {found: load_map(found, scale)}
             worlds = {str(path.resolve()): world for path, world in files.items()}
-        map_sets += [MapSet(world.name, (Layout(world, radius),), where) for where, world in worlds.items()]
+        map_sets += [MapSet(world.name, (Layout(world, girth),), where) for where, world in worlds.items()]
     return told_apart(map_sets)
 
 
@@ -77,16 +78,16 @@ def interleaved(map_sets: Sequence[MapSet]) -> tuple[Layout, ...]:
 
 
 def load_task_map_sets(
-    sources: Iterable[MapSource], tasks: Path, radius: float, scale: float | None = None
+    sources: Iterable[MapSource], tasks: Path, girth: Girth | float, scale: float | None = None
 ) -> list[tuple[MapSet, int]]:
     """Each map with the tasks of a CSV or `.scen` file as its regions, and how many tasks it has."""
     found = []
-    for map_set in load_map_sets(sources, radius, scale):
+    for map_set in load_map_sets(sources, girth, scale):
         if len(map_set.layouts) > 1:
             raise UserError(f"{map_set.name} is many maps, and tasks belong to one. Name it, as in {map_set.name}:0.")
         is_scenario = tasks.suffix.lower() == ".scen"
         rows = read_scenario(tasks, Path(map_set.source), scale) if is_scenario else read_tasks(tasks)
         found.append(
-            (map_set._replace(layouts=(Layout(with_tasks(map_set.layouts[0].world, rows), radius),)), len(rows))
+            (map_set._replace(layouts=(Layout(with_tasks(map_set.layouts[0].world, rows), girth),)), len(rows))
         )
     return found

@@ -3,12 +3,12 @@
 import msgspec
 import numpy as np
 import pytest
+from robot.perception.localisation import Localisation
 
 from agents.classical import CLASSICAL
 from robot.driver import choose
 from robot.perception.binning import BinnedScan
 from robot.perception.collision_risk import CollisionRisk
-from robot.perception.localisation import Localisation
 from robot.perception.mapping import occupancy_grid
 from robot.perception.mapping.guidance import GridPlanner
 from robot.perception.observations import make_encoder

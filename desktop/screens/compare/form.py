@@ -96,7 +96,7 @@ class CompareForm:
 
         def work(job: Job) -> Findings:
             robot = robot_for(drivers, chosen, task)
-            map_sets = told_apart([library.map_set(name, robot.radius) for name in maps])
+            map_sets = told_apart([library.map_set(name, robot.girth) for name in maps])
             trials = [Trial(map_set, robot, episodes, seed, **rules) for map_set in map_sets]
             comparison = compare(drivers, trials, True, job.report)
             races: dict[tuple[Result, int], Replay] = {}

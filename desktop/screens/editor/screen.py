@@ -155,7 +155,7 @@ class EditorScreen(Screen):
 
     def _follow_changes(self) -> None:
         """Keep the draft and check the regions, off this thread and one job at a time."""
-        world, radius = self.history.world, self.scene.drive.robot.radius
+        world, girth = self.history.world, self.scene.drive.robot.girth
         self.draft.wanted = world if self.history.unsaved else None
         if world is self._checked or self._checking in self.shell.jobs.running:
             return
@@ -163,7 +163,7 @@ class EditorScreen(Screen):
 
         def check(_: Job) -> tuple[dict[Region, str], str]:
             self.draft.flush()
-            layout = Layout(world, radius)
+            layout = Layout(world, girth)
             try:
                 routes, faults = layout.survey(paired=True)
             except UserError as error:

@@ -69,7 +69,7 @@ class RaceScreen(Screen):
         def work(_: Job) -> tuple[Race, list[Entry], list[Entry], list[str]]:
             drivers = [library.driver(rival) for rival in rivals]
             robot = robot_for(drivers, chosen)
-            trial = Trial(library.map_set(name, robot.radius), robot, np.array([course]), guard=guard, walkers=walkers)
+            trial = Trial(library.map_set(name, robot.girth), robot, np.array([course]), guard=guard, walkers=walkers)
             entries, complaints = load_entries(trial)
             return Race(trial, drivers), entries, other_entries(trial, entries), complaints
 

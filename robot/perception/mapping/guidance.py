@@ -6,8 +6,8 @@ import mmap
 import numpy as np
 
 from core.compiling import helper, integer, kernel
+from core.geometry import rotation
 from robot.perception.binning import BinnedScan
-from robot.perception.localisation import Localisation
 from robot.perception.mapping import occupancy_grid
 from robot.perception.mapping.occupancy_grid import (
     BLOCKED,
@@ -27,8 +27,11 @@ from robot.perception.tracking import Tracker
 from robot.readings import Readings
 
 STALE_COST = 250  # by which a path may grow dearer before it is planned again
-REPLAN_EVERY = 24  # decisions
-PATIENCE = 12  # decisions in one place before the way ahead is marked as stuck
+REPLAN_EVERY = 12.0  # s
+PATIENCE = 6.0  # s in one place before the way ahead is marked as stuck; a slow robot gets longer
+DRAW_EVERY = 0.29  # s at most between the scans that are drawn
+DRAW_AFTER = 0.9  # cells of travel
+WAYPOINTS = 24  # two cells apart
 NEAR, FAR = 5, 30  # cells along the path to the two points that drivers are told of
 
 # The guidance, in metres in the robot's frame: a near point, the farthest one in sight, and the path's length.
@@ -65,13 +68,13 @@ def _in_sight(cells: np.ndarray, x: float, y: float, at: int) -> bool:
 
 
 @helper
-def _mark_stuck(header: np.void, cells: np.ndarray, path: np.ndarray, x: float, y: float) -> bool:
+def _mark_stuck(header: np.void, cells: np.ndarray, path: np.ndarray, x: float, y: float, patience: float) -> bool:
     """If the robot has stayed in one place for long, make the way ahead dearer."""
     if math.hypot(x - header["anchor_x"], y - header["anchor_y"]) > 5:
-        header["anchor_x"], header["anchor_y"], header["anchored_at"] = x, y, header["ticks"]
-    if header["ticks"] - header["anchored_at"] < PATIENCE or not header["length"]:
+        header["anchor_x"], header["anchor_y"], header["anchored_at"] = x, y, header["now"]
+    if header["now"] - header["anchored_at"] < patience - 1e-6 or not header["length"]:
         return False
-    header["anchored_at"] = header["ticks"]
+    header["anchored_at"] = header["now"]
     ahead = path[min(header["cursor"] + 3, header["length"] - 1), CELL]
     occupancy_grid.include(header, float(ahead % SIDE), float(ahead // SIDE))
     for i in range(-1, 2):
@@ -82,10 +85,33 @@ def _mark_stuck(header: np.void, cells: np.ndarray, path: np.ndarray, x: float, 
 
 
 @kernel
+def place_grids(status: np.ndarray, cell: float, headers: np.ndarray, grids: np.ndarray) -> None:
+    """Begin a blank grid for each new episode, and move a grid on when its robot nears the edge."""
+    for robot in range(len(status)):
+        reading, header, cells = status[robot], headers[robot], grids[robot]
+        if not reading["active"]:
+            continue
+        if header["serial"] != reading["serial"]:
+            header["serial"], ahead = reading["serial"], min(reading["goal_distance"] / 2, SIDE * cell / 4)
+            course = reading["heading"] + reading["goal_bearing"]
+            middle = reading["x"] + ahead * math.cos(course), reading["y"] + ahead * math.sin(course)
+            occupancy_grid.wipe(header, cells, *middle, cell)
+        x, y = (reading["x"] - header["left"]) / cell, (reading["y"] - header["bottom"]) / cell
+        if min(x, y, SIDE - x, SIDE - y) < SIDE / 10:
+            right, up = int(x - min(max(x, SIDE / 4), 3 * SIDE / 4)), int(y - min(max(y, SIDE / 4), 3 * SIDE / 4))
+            occupancy_grid.scroll(header, cells, right, up, cell)
+
+
+@kernel
+def draw_prior(headers: np.ndarray, grids: np.ndarray, robot: int, occupied: np.ndarray, cell: float) -> None:
+    occupancy_grid.draw_prior(headers[robot], grids[robot], occupied, cell)
+
+
+@kernel
 def guide(
     bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: np.ndarray, max_range: float,
-    still: np.ndarray, status: np.ndarray, cell: float, explores: bool, headers: np.ndarray, grids: np.ndarray,
-    paths: np.ndarray, best: np.ndarray, heap: np.ndarray, guidance: np.ndarray,
+    still: np.ndarray, status: np.ndarray, cell: float, patience: float, explores: bool, headers: np.ndarray, grids: np.ndarray,
+    paths: np.ndarray, best: np.ndarray, heap: np.ndarray, guidance: np.ndarray, waypoints: np.ndarray,
 ) -> None:  # fmt: skip
     """Draw each active robot's scan on its grid, plan again if need be, and fill its row of `guidance`."""
     for robot in range(len(status)):
@@ -94,24 +120,20 @@ def guide(
             continue
         heading, to_goal = reading["heading"], reading["goal_distance"]
         along_x, along_y = math.cos(heading + reading["goal_bearing"]), math.sin(heading + reading["goal_bearing"])
-        if header["serial"] != reading["serial"]:
-            header["serial"], ahead = reading["serial"], min(to_goal / 2, SIDE * cell / 4)
-            occupancy_grid.wipe(header, cells, reading["x"] + ahead * along_x, reading["y"] + ahead * along_y, cell)
         x, y = (reading["x"] - header["left"]) / cell, (reading["y"] - header["bottom"]) / cell
-        if min(x, y, SIDE - x, SIDE - y) < SIDE / 10:
-            right, up = int(x - min(max(x, SIDE / 4), 3 * SIDE / 4)), int(y - min(max(y, SIDE / 4), 3 * SIDE / 4))
-            occupancy_grid.scroll(header, cells, right, up, cell)
-            x, y = x - right, y - up
-        header["ticks"] += 1
-        occupancy_grid.erase_gone(header, cells, x, y, heading, bins[robot], angles, cell, max_range)
-        scan = (x, y, heading, bins[robot], directions, cell, max_range)
-        occupancy_grid.draw_scan(header, cells, *scan, noise[robot], still[robot])
+        header["now"] = reading["stamp"]
+        moved = math.hypot(x - header["x"], y - header["y"])
+        if moved > DRAW_AFTER or header["now"] - header["drawn_at"] > DRAW_EVERY:
+            header["ticks"], header["drawn_at"] = header["ticks"] + 1, header["now"]
+            occupancy_grid.erase_gone(header, cells, x, y, heading, bins[robot], angles, cell, max_range)
+            scan = (x, y, heading, bins[robot], directions, cell, max_range)
+            occupancy_grid.draw_scan(header, cells, *scan, noise[robot], still[robot])
+            if not (explores or header["mapped"]):
+                extend_walls(header, cells, *scan)
         occupancy_grid.include(header, x, y)
-        if not explores:
-            extend_walls(header, cells, *scan)
 
-        stale = _is_stale(header, cells, path, x, y) | _mark_stuck(header, cells, path, x, y)
-        goal, due = -1, header["ticks"] - header["planned_at"] >= REPLAN_EVERY
+        stale = _is_stale(header, cells, path, x, y) | _mark_stuck(header, cells, path, x, y, patience)
+        goal, due = -1, header["now"] - header["planned_at"] >= REPLAN_EVERY - 1e-6
         if explores:
             stale = header["length"] > 0 and (stale or (cells[path[header["length"] - 1, CELL]] & SWEPT) > 0)
         else:  # a goal beyond the grid is sought at its edge
@@ -134,14 +156,18 @@ def guide(
         ):
             aim = min(aim + 3, last)
         cos, sin = math.cos(heading), math.sin(heading)
-        for column, i in ((NEAR_X, near), (AIM_X, aim)):
+        for k in range(-1, WAYPOINTS):
+            i = near if k < 0 else min(aim + 2 * k, last)
             dx, dy = (0.0, 0.0) if last < 0 else _offset(integer(path[i, CELL]), x, y)
-            if i == last and not explores and to_goal < FAR * cell:
+            if (
+                i == last
+                and not explores
+                and math.hypot(dx * cell - to_goal * along_x, dy * cell - to_goal * along_y) < 8 * cell
+            ):
                 dx, dy = to_goal / cell * along_x, to_goal / cell * along_y
-            guidance[robot, column], guidance[robot, column + 1] = (
-                (dx * cos + dy * sin) * cell,
-                (dy * cos - dx * sin) * cell,
-            )
+            point = guidance[robot] if k < 0 else waypoints[robot, k]
+            point[0], point[1] = (dx * cos + dy * sin) * cell, (dy * cos - dx * sin) * cell
+        guidance[robot, AIM_X], guidance[robot, AIM_Y] = waypoints[robot, 0, 0], waypoints[robot, 0, 1]
         guidance[robot, REMAINING] = (header["length"] - header["cursor"]) * cell
 
 
@@ -171,15 +197,21 @@ class GridPlanner:
 
     Attributes:
         cells: (N, SIDE × SIDE), as `occupancy_grid` describes; `headers` places them.
+        status: the readings', with each pose in the grid's frame: the prior map's if there is one, or else odometry's.
         guidance: (N, 5), with the columns NEAR_X to REMAINING.
+        waypoints: (N, WAYPOINTS, 2) the path from its farthest point in sight on, in the robot's frame.
     """
 
     explores = False
 
     def __init__(self, readings: Readings) -> None:
         count = len(readings.status)
-        self._localisation = readings.perceive(Localisation)
-        self.cell = readings.robot.radius * CELL_PER_RADIUS
+        self._odometry = readings.status
+        self.status = readings.status.copy() if readings.prior_map else readings.status
+        self.cell = readings.robot.girth.passing * CELL_PER_RADIUS
+        patience = max(
+            PATIENCE, 12 * self.cell / readings.robot.top_speed + math.pi / (readings.robot.top_turn_rate or 1)
+        )
         self.headers = np.zeros(count, HEADER)
         self.headers["serial"] = -1
         # NumPy would ask for huge pages, and a small map would then pay for clearing all of each grid.
@@ -188,12 +220,30 @@ class GridPlanner:
         )
         self.paths = np.zeros((count, LONGEST_PATH, 2), np.int32)
         self.guidance = np.zeros((count, 5), np.float32)
+        self.waypoints = np.zeros((count, WAYPOINTS, 2), np.float32)
         scratch = (np.zeros(SIDE**2, np.int64), np.empty(HEAP_SIZE, np.int64))
-        self._arguments = (self.cell, self.explores, self.headers, self.cells, self.paths, *scratch, self.guidance)
+        self._arguments = (
+            self.cell,
+            patience,
+            self.explores,
+            self.headers,
+            self.cells,
+            self.paths,
+            *scratch,
+            self.guidance,
+            self.waypoints,
+        )
 
     def update(self, readings: Readings) -> None:
         bins, still = readings.perceive(BinnedScan), readings.perceive(Tracker).still
-        status = readings.perceive(Localisation).status
+        status = self.status
+        if readings.prior_map:
+            status[:] = readings.status
+            status[["x", "y", "heading"]] = status[["map_x", "map_y", "map_heading"]]
+        place_grids(status, self.cell, self.headers, self.cells)
+        if readings.prior_map:
+            for robot in np.flatnonzero(readings.active & ~self.headers["mapped"]).tolist():
+                draw_prior(self.headers, self.cells, robot, readings.prior_map(robot).occupied, self.cell)
         guide(bins.surface, bins.angles, bins.directions, bins.noise, bins.max_range, still, status, *self._arguments)
 
     def returns(self, robot: int) -> np.ndarray:
@@ -209,7 +259,13 @@ class GridPlanner:
     def _centres(self, robot: int, cells: np.ndarray) -> np.ndarray:
         rows, columns = np.divmod(cells, SIDE)
         corner = (self.headers[robot]["left"], self.headers[robot]["bottom"])
-        return self._localisation.to_odometry(robot, (np.column_stack([columns, rows]) + 0.5) * self.cell + corner)
+        points, ours, theirs = (
+            (np.column_stack([columns, rows]) + 0.5) * self.cell + corner,
+            self.status[robot],
+            self._odometry[robot],
+        )
+        turn = rotation(theirs["heading"] - ours["heading"])
+        return np.asarray((points - (ours["x"], ours["y"])) @ turn + (theirs["x"], theirs["y"]))
 
 
 class FrontierPlanner(GridPlanner):
@@ -224,4 +280,4 @@ class FrontierPlanner(GridPlanner):
 
     def update(self, readings: Readings) -> None:
         super().update(readings)
-        probe_unswept(self._localisation.status, self.headers, self.cells, self.cell, self.unswept)
+        probe_unswept(self.status, self.headers, self.cells, self.cell, self.unswept)

@@ -8,7 +8,8 @@ import math
 import numpy as np
 
 from core.compiling import helper, integer, record
-from core.trigonometry import direction
+from core.geometry import wrap
+from robot.perception.binning import bin_at
 
 SIDE = 640
 MARGIN = 10  # cells at the edge that stay empty, which spares the kernels any bounds checks
@@ -37,14 +38,17 @@ ERASE_WITHIN, DRAW_WITHIN = 56, 120  # cells within which they are erased at all
 SHADE, VISTA_BEYOND = 4, 40
 
 # What is kept beside each grid:
-#   left, bottom          where cell (0, 0) is in the localised frame, in metres
+#   left, bottom          where cell (0, 0) is in the grid's frame, in metres
 #   x, y, goal_x, goal_y  the robot at the last scan, and the goal at the last search
-#   anchor_x, anchor_y    where the robot has stayed since tick `anchored_at`
+#   anchor_x, anchor_y    where the robot has stayed since the stamp `anchored_at`
 #   low_x to high_y       the bounds of what has been drawn
 #   cursor, length        the robot's place along the planned path, and the path's length
+#   now, drawn_at         the stamps of this reading, and of the last one that was drawn
+#   mapped                whether a prior map is drawn on it
 HEADER = record(
-    "left bottom x y goal_x goal_y anchor_x anchor_y",
-    "serial ticks low_x low_y high_x high_y cursor length planned_at anchored_at",
+    "left bottom x y goal_x goal_y anchor_x anchor_y now planned_at anchored_at drawn_at",
+    "serial ticks low_x low_y high_x high_y cursor length",
+    "mapped",
 )
 
 
@@ -72,18 +76,38 @@ def include(header: np.void, x: float, y: float) -> None:
 
 
 @helper
+def _add_return(header: np.void, cells: np.ndarray, x: float, y: float) -> None:
+    at = int(y) * SIDE + int(x)
+    cells[at] |= 1 + int((y - int(y)) * 15) * 15 + int((x - int(x)) * 15)
+    _stamp(cells, at, integer(1))
+    include(header, x, y)
+
+
+@helper
+def draw_prior(header: np.void, cells: np.ndarray, occupied: np.ndarray, cell: float) -> None:
+    """Add the (K, 2) points of a prior map as returns, which scans may erase. The floor between them is known."""
+    for i in range(len(occupied)):
+        x, y = (occupied[i, 0] - header["left"]) / cell, (occupied[i, 1] - header["bottom"]) / cell
+        if min(x, y, SIDE - x, SIDE - y) > MARGIN and not cells[int(y) * SIDE + int(x)] & POINT:
+            _add_return(header, cells, x, y)
+    for row in range(header["low_y"], min(header["high_y"] + 1, SIDE)):
+        for column in range(header["low_x"], min(header["high_x"] + 1, SIDE)):
+            cells[row * SIDE + column] |= SEEN | VISTA
+    header["mapped"] = True
+
+
+@helper
 def wipe(header: np.void, cells: np.ndarray, middle_x: float, middle_y: float, cell: float) -> None:
-    """Begin a blank grid around a point in the localised frame."""
+    """Begin a blank grid around a point in the grid's frame."""
     for row in range(max(header["low_y"] - MARGIN, 0), min(header["high_y"] + MARGIN, SIDE)):
         for column in range(max(header["low_x"] - MARGIN, 0), min(header["high_x"] + MARGIN, SIDE)):
             cells[np.uint64(row * SIDE + column)] = 0
     header["left"], header["bottom"] = middle_x - SIDE / 2 * cell, middle_y - SIDE / 2 * cell
     header["low_x"] = header["low_y"] = SIDE
-    header["high_x"] = header["high_y"] = header["ticks"] = header["cursor"] = header["length"] = header[
-        "anchored_at"
-    ] = 0
+    header["high_x"] = header["high_y"] = header["ticks"] = header["cursor"] = header["length"] = 0
     header["anchor_x"] = header["anchor_y"] = 0.0
-    header["planned_at"] = -1000
+    header["planned_at"] = header["drawn_at"] = -math.inf
+    header["mapped"] = False
 
 
 @helper
@@ -98,7 +122,7 @@ def scroll(header: np.void, cells: np.ndarray, right: int, up: int, cell: float)
     header["x"], header["y"] = header["x"] - right, header["y"] - up
     header["low_x"], header["high_x"] = max(header["low_x"] - right, 0), min(header["high_x"] - right, SIDE)
     header["low_y"], header["high_y"] = max(header["low_y"] - up, 0), min(header["high_y"] - up, SIDE)
-    header["cursor"], header["length"], header["planned_at"] = 0, 0, -1000
+    header["cursor"], header["length"], header["planned_at"], header["mapped"] = 0, 0, -math.inf, False
 
 
 @helper
@@ -122,7 +146,7 @@ def erase_gone(
                 continue
             dx, dy = column + (code % 15 + 0.5) / 15 - x, row + (code // 15 + 0.5) / 15 - y
             distance = math.sqrt(dx * dx + dy * dy) * cell
-            middle = int((direction(dx * cos + dy * sin, dy * cos - dx * sin) - angles[0]) * per_radian + 0.5)
+            middle = bin_at(angles, dx * cos + dy * sin, dy * cos - dx * sin)
             spread = 1 + int(0.04 / (distance + 1e-6) * per_radian)
             gone = spread <= middle < len(bins) - spread
             if gone:
@@ -130,7 +154,7 @@ def erase_gone(
                 for i in range(middle - spread, middle + spread + 1):
                     beyond = min(beyond, bins[i])
                 # No return proves nothing, since a blind sector reads the same, unless it is dead ahead.
-                gone = beyond > distance + 0.06 and (beyond < max_range or abs(angles[middle]) < 0.5)
+                gone = beyond > distance + 0.06 and (beyond < max_range or abs(wrap(angles[middle])) < 0.5)
             if gone or distance < 0.8 * cell:
                 _stamp(cells, row * SIDE + column, integer(-1))
                 cells[row * SIDE + column] &= ~POINT
@@ -171,9 +195,7 @@ def draw_scan(
             if keep and distance > CLEAR_WITHIN:  # something far off in the middle of known floor is passing by
                 keep = not cells[at] & cells[at - 1] & cells[at + 1] & cells[at - SIDE] & cells[at + SIDE] & SEEN
             if keep:
-                cells[at] |= 1 + int((py - int(py)) * 15) * 15 + int((px - int(px)) * 15)
-                _stamp(cells, at, integer(1))
-                include(header, px, py)
+                _add_return(header, cells, px, py)
                 _shade(cells, at)
         phase = i + 3 * header["ticks"]
         if not phase & 1:  # near the robot fewer beams do, as they lie closer than a cell

@@ -104,6 +104,7 @@ def search(
     number, goal_x, goal_y = best[0], goal % SIDE, goal // SIDE
     low_x, high_x = max(header["low_x"] - 8, MARGIN - 6), min(header["high_x"] + 8, SIDE - MARGIN + 6)
     low_y, high_y = max(header["low_y"] - 8, MARGIN - 6), min(header["high_y"] + 8, SIDE - MARGIN + 6)
+    usual = OPEN if header["mapped"] else UNKNOWN
     best[start], heap[0], size, end, end_cost = number, start, 1, -1, 1 << 40
     while 0 < size < HEAP_SIZE - 8:
         size -= 1
@@ -136,7 +137,7 @@ def search(
                 continue
             if goal >= 0:
                 dx, dy = abs(to_x - goal_x), abs(to_y - goal_y)
-                estimate = UNKNOWN * max(dx, dy) + UNKNOWN * (DIAGONAL - STRAIGHT) * min(dx, dy) // STRAIGHT
+                estimate = usual * max(dx, dy) + usual * (DIAGONAL - STRAIGHT) * min(dx, dy) // STRAIGHT
                 if max(dx, dy) <= 1:
                     value &= ~BLOCKED
             if at == start:
@@ -151,7 +152,7 @@ def search(
                 _push(heap, size, (total + estimate) << 32 | min(estimate >> 3, 0xFFF) << 20 | other)
                 size += 1
     # Walk back from the end, with the heap as scratch space, and write the cells out in reverse.
-    header["cursor"], header["length"], header["planned_at"] = 0, 0, header["ticks"]
+    header["cursor"], header["length"], header["planned_at"] = 0, 0, header["now"]
     count, heap[0] = int(end >= 0), end
     while end >= 0 and end != start:
         step = best[end]

@@ -24,7 +24,6 @@ from core.simd import (
 )
 from core.trigonometry import cos_sin, direction
 from robot.model import Lidar, Robot
-from robot.perception.localisation import Localisation
 from robot.perception.mapping.guidance import AIM_X, NEAR_X, REMAINING, FrontierPlanner, GridPlanner
 from robot.perception.observations.encoder import Encoder, Observation, forbid_dithering
 from robot.perception.tracking import Tracker
@@ -169,9 +168,7 @@ class PooledEncoder(Encoder):
             at = append(_rows(walkers.risks), out, at)
             at = append(_rows(walkers.nearest), out, at)
             if self.settings.mover_directions:
-                describe_all_round(
-                    readings.perceive(Localisation).status, readings.perceive(Tracker).tracks, self._crowd
-                )
+                describe_all_round(readings.status, readings.perceive(Tracker).tracks, self._crowd)
                 at = append(_rows(self._crowd), out, at)
         if self.settings.chart == "goal":
             append_guidance(readings.perceive(GridPlanner).guidance, out, at)

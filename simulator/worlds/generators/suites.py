@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from core.errors import UserError, suggest
+from robot.footprint import Girth, as_girth
 from simulator.worlds.generators.families import generate
 from simulator.worlds.layout import Layout
 from simulator.worlds.roadmap import free_area
@@ -42,9 +43,10 @@ def suite_world(suite: str, part: str, number: int, scale: float = 1.0) -> World
 
 
 @lru_cache(maxsize=6)
-def suite_layouts(suite: str, part: str, radius: float, count: int | None = None) -> tuple[Layout, ...]:
-    """A part's worlds, scaled so that a robot of `radius` finds their doors as tight as the usual robot does."""
-    scale = radius / USUAL_RADIUS
+def suite_layouts(suite: str, part: str, girth: Girth | float, count: int | None = None) -> tuple[Layout, ...]:
+    """A part's worlds, scaled so that a robot of `girth` finds their doors as tight as the usual robot does."""
+    passing, turning = as_girth(girth)
+    scale = max(passing, turning / 1.3) / USUAL_RADIUS
     return tuple(
-        Layout(suite_world(suite, part, i, scale), radius, drawn_goals=4) for i in range(count or SUITE_SIZES[suite])
+        Layout(suite_world(suite, part, i, scale), girth, drawn_goals=4) for i in range(count or SUITE_SIZES[suite])
     )

@@ -1,13 +1,14 @@
-"""The collision guard. It judges actions by the scan alone."""
+"""The guard of an ideal robot, which judges each action by comparing the scan with a table."""
 
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from core.compiling import integer, kernel
+from core.compiling import helper, integer, kernel
 from core.geometry import arc_poses
-from core.simd import WIDTH, aligned_zeros, count_bits, load, lowest_bit, padded
+from core.simd import WIDTH, Lanes, absolute, aligned_zeros, count_bits, load, lowest_bit, padded, where
 from robot.model import Robot
 
 NOISE_LIMIT = 3.0  # standard deviations; the lidar's stated precision
@@ -36,10 +37,21 @@ def swept_reach(robot: Robot, with_margin: bool = True) -> np.ndarray:
     return reach
 
 
+@lru_cache(maxsize=16)
+def scan_suffices(robot: Robot) -> bool:
+    """Whether the robot is ideal, and no action sweeps floor outside the lidar's view."""
+    if not robot.is_ideal:
+        return False
+    all_round = msgspec.structs.replace(robot.lidar, field_of_view=360, beams=720)
+    swept = swept_reach(msgspec.structs.replace(robot, lidar=all_round), with_margin=False) > robot.radius + 0.001
+    return not swept[:, np.abs(np.degrees(all_round.angles)) > robot.lidar.field_of_view / 2].any()
+
+
 class GuardTables(NamedTuple):
     reach: np.ndarray  # (actions + 1, padded beams) the least range that each beam must read; last, the most of those
     first_beam: int  # outside these, in whole lanes, `reach` is 0
     stop_beam: int
+    noise: float
 
 
 @lru_cache(maxsize=16)
@@ -47,10 +59,18 @@ def guard_tables(robot: Robot) -> GuardTables:
     lidar, swept = robot.lidar, swept_reach(robot)
     reach = aligned_zeros(len(robot.actions) + 1, padded(lidar.beams))
     # Anything nearer than min_range reads as min_range, so that reading must count as a threat.
-    reach[:-1, : lidar.beams] = np.where(swept > 0, swept.clip(lidar.min_range + 1e-4, lidar.max_range), 0)
+    reach[:-1, : lidar.beams] = np.where(swept > 0, swept.clip(lidar.min_range + 1e-4), 0)
     reach[-1] = reach.max(axis=0)
     beams = np.flatnonzero(reach[-1]).tolist() or [0]
-    return GuardTables(reach, beams[0] // WIDTH * WIDTH, padded(beams[-1] + 1))
+    return GuardTables(reach, beams[0] // WIDTH * WIDTH, padded(beams[-1] + 1), float(lidar.noise))
+
+
+@helper
+def _denoised(ranges: np.ndarray, at: int, noise: float) -> Lanes:
+    """Where five beams agree, their mean is surer than one, so less of the margin is needed for noise."""
+    measured = load(ranges, at)
+    mean = (load(ranges, at - 2) + load(ranges, at - 1) + measured + load(ranges, at + 1) + load(ranges, at + 2)) * 0.2
+    return where(absolute(mean - measured) < 3.5 * noise, mean + noise, measured)
 
 
 @kernel
@@ -69,7 +89,8 @@ def mark_safe(ranges: np.ndarray, robot: int, tables: GuardTables, safe: np.ndar
         while close:
             beam = group + lowest_bit(close) * WIDTH
             close &= close - 1
-            measured = load(ranges, robot * width + beam)
+            at = robot * width + beam
+            measured = _denoised(ranges, at, tables.noise) if 0 < beam < width - 2 * WIDTH else load(ranges, at)
             for action in range(actions):
                 unsafe |= integer((measured < load(reach, action * width + beam)) != 0) << action
     for action in range(actions):

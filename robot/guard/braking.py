@@ -1,0 +1,164 @@
+"""The guard of any robot. It drives each action in its head: the latency, one period, and braking to a stop."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from core.compiling import helper, integer, kernel
+from core.simd import WIDTH, aligned_copy, lane, load, lowest_bit
+from core.trigonometry import cos_sin
+from robot.clearance import Body, body_of, clearance, rim_speed
+from robot.footprint import convex_hull
+from robot.model import Robot
+from robot.motion import Dynamics, Motion, after_latency, dynamics_of, glide
+from robot.perception.surroundings import NEAR, Memory, Surroundings, seen_free
+from robot.readings import Readings
+
+LEAST_MARGIN = 0.015  # m, besides the lidar's noise
+# The margin grows with the way travelled, since the wheels never do quite as they are told.
+SURE_WITHIN, DOUBT, MOST_DOUBT = 0.1, 0.06, 0.06  # m, m for each m, and m
+FINEST, COARSEST, SHARPEST = 0.025, 0.15, 0.3  # between the poses that are checked: m, m and radians
+UNSEEN = 0.03  # m; entering unseen floor is as bad as cutting the margin by this
+LEADING = 0.25  # a point of the outline leads if this share of its motion is outwards
+
+
+class Limits(NamedTuple):
+    body: Body
+    dynamics: Dynamics
+    outline: np.ndarray  # (groups, 4, WIDTH) points round the body, and their outward normals
+    margin: float
+
+
+def margin_of(robot: Robot) -> float:
+    """Metres that the guard keeps from obstacles, at a creep."""
+    return LEAST_MARGIN + robot.lidar.noise
+
+
+def _outline(robot: Robot) -> np.ndarray:
+    if not robot.footprint:
+        angles = np.arange(WIDTH) / WIDTH * math.tau
+        normals = np.column_stack([np.cos(angles), np.sin(angles)])
+        rows = np.hstack([normals * robot.radius, normals])
+    else:
+        corners, sides, parts = convex_hull(robot.footprint), body_of(robot).sides, []
+        spacing = shapely.LinearRing(corners).length / 11
+        for begin, end, side in zip(corners, np.roll(corners, -1, axis=0), sides, strict=True):
+            along = np.linspace(begin, end, 1 + math.ceil(math.dist(begin, end) / spacing))
+            parts += [(*point, *side[:2]) for point in along]
+        rows = np.resize(parts, (-(-len(parts) // WIDTH) * WIDTH, 4))
+    return aligned_copy([rows.reshape(-1, WIDTH, 4).transpose(0, 2, 1)]).reshape(-1, 4, WIDTH)
+
+
+@helper
+def _stays_on_seen_floor(
+    memory: Memory, robot: int, reading: np.void, facing: tuple[float, float], limits: Limits, before: Motion,
+    after: Motion,
+) -> bool:  # fmt: skip
+    turns = limits.body.lever > 0  # a disc's outline does not
+    (cos, sin), turn = cos_sin(after.heading * turns), (after.heading - before.heading) * turns
+    dx, dy = after.x - before.x, after.y - before.y
+    for group in range(len(limits.outline)):
+        at = group * 4 * WIDTH
+        x, y = load(limits.outline, at), load(limits.outline, at + WIDTH)
+        by_x, by_y = dx * cos + dy * sin - y * turn, dy * cos - dx * sin + x * turn
+        outwards = by_x * load(limits.outline, at + 2 * WIDTH) + by_y * load(limits.outline, at + 3 * WIDTH)
+        leading = (outwards > 1e-7) & (outwards * outwards > (by_x * by_x + by_y * by_y) * LEADING**2)
+        x, y = x * cos - y * sin + after.x, x * sin + y * cos + after.y
+        while leading:
+            i, leading = lowest_bit(leading), leading & (leading - 1)
+            if not seen_free(memory, robot, reading, *facing, np.float64(lane(x, i)), np.float64(lane(y, i))):
+                return False
+    return True
+
+
+@helper
+def _shortfall(
+    memory: Memory, robot: int, reading: np.void, facing: tuple[float, float], limits: Limits, motion: Motion,
+    gap: float, speed: float, turn_rate: float, tolerated: float,
+) -> float:  # fmt: skip
+    """Metres by which an action cuts the margin, from a `motion` with a clearance of `gap`. It stops at `tolerated`.
+
+    A robot that is inside the margin already may move, but no closer.
+    """
+    body, dynamics, points, count = limits.body, limits.dynamics, memory.points[robot, NEAR], memory.counts[robot, NEAR]
+    least = min(limits.margin, gap - (0.001 if gap > limits.margin / 2 else 1e-6))
+    holding, travel, worst, checked = dynamics.period, 0.0, 0.0, motion
+    unchecked, needed = 0.0, least
+    while worst <= tolerated:
+        if holding > 1e-9:
+            left = holding
+        else:
+            speed = turn_rate = 0.0
+            left = max(abs(motion.speed) / dynamics.acceleration, abs(motion.turn_rate) / dynamics.turn_acceleration)
+            if left < 1e-7 or not rim_speed(body, motion.speed, motion.turn_rate):
+                break
+        fastest = min(max(abs(speed), abs(motion.speed)), abs(motion.speed) + dynamics.acceleration * left)
+        sharpest = min(
+            max(abs(turn_rate), abs(motion.turn_rate)), abs(motion.turn_rate) + dynamics.turn_acceleration * left
+        )
+        rim = rim_speed(body, fastest, sharpest) + 1e-9
+        seconds = min(left, min(max(gap - needed, FINEST), COARSEST) / rim, SHARPEST / (sharpest + 1e-9))
+        before, motion, holding = motion, glide(motion, speed, turn_rate, seconds, dynamics), holding - seconds
+        dx, dy = motion.x - before.x, motion.y - before.y
+        moved = math.sqrt(dx * dx + dy * dy) + body.lever * abs(motion.heading - before.heading)
+        travel, gap, unchecked = travel + moved, gap - moved, unchecked + moved
+        needed = least + min(DOUBT * max(travel - SURE_WITHIN, 0), MOST_DOUBT)
+        if gap < needed + COARSEST:  # until then `gap` is a bound that is good enough
+            gap = clearance(points, count, body, motion)
+        worst = max(worst, needed - gap)
+        if unchecked > COARSEST / 2:
+            worst = max(
+                worst, 0 if _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion) else UNSEEN
+            )
+            checked, unchecked = motion, 0.0
+    if (
+        worst <= tolerated
+        and unchecked
+        and not _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion)
+    ):
+        worst = max(worst, UNSEEN)
+    return worst + 0.02 * travel * (worst > 0)
+
+
+@kernel
+def _judge(
+    memory: Memory, status: np.ndarray, commands: np.ndarray, limits: Limits, actions: np.ndarray, safe: np.ndarray,
+    permitted: np.ndarray,
+) -> None:  # fmt: skip
+    for robot in range(len(status)):
+        reading = status[robot]
+        if not reading["active"]:
+            continue
+        facing, motion = cos_sin(reading["heading"]), after_latency(reading, commands[robot], limits.dynamics)
+        gap = clearance(memory.points[robot, NEAR], memory.counts[robot, NEAR], limits.body, motion)
+        least, best = math.inf, 0
+        for action in range(len(actions)):
+            speed, turn_rate = actions[action, 0], actions[action, 1]
+            cut = _shortfall(
+                memory, integer(robot), reading, facing, limits, motion, gap, speed, turn_rate, least
+            )  # fmt: skip
+            safe[robot, action] = permitted[robot, action] = cut == 0
+            least, best = (cut, action) if cut < least else (least, best)
+        permitted[robot, best] = True
+
+
+class BrakingGuard:
+    """Judges the actions of N robots.
+
+    Attributes:
+        permitted: (N, actions) the safe actions, or the least unsafe one if there are none.
+    """
+
+    def __init__(self, readings: Readings) -> None:
+        robot = readings.robot
+        self.permitted = np.ones_like(readings.safe)
+        self._limits = Limits(body_of(robot), dynamics_of(robot), _outline(robot), margin_of(robot))
+        self._actions = np.array(robot.actions, float)
+
+    def judge(self, readings: Readings, guarded: np.ndarray) -> None:
+        """Set the readings' `safe`, and their `allowed` where the (N,) robots are `guarded`."""
+        memory = readings.perceive(Surroundings).memory
+        _judge(memory, readings.status, readings.commands, self._limits, self._actions, readings.safe, self.permitted)
+        np.logical_or(self.permitted, ~guarded[:, None], out=readings.allowed)

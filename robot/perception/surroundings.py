@@ -1,0 +1,224 @@
+"""What is close round a robot, in view or not: the obstacles, and the floor that it has seen free.
+
+The memory is a grid in the odometry's frame that wraps round. Each cell is a uint32 with the bit fields below.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.compiling import helper, integer, kernel, record
+from core.simd import WIDTH, aligned_zeros
+from core.trigonometry import cos_sin
+from robot.clearance import FAR
+from robot.model import Robot
+from robot.motion import stopping_distance
+from robot.perception.binning import BinnedScan, bin_at
+from robot.readings import Readings
+
+SIDE = 256
+PLACE = 0xFFFF  # where in the cell an obstacle lies, in 256ths: x, then y
+OBSTACLE, FREE = 1 << 16, 1 << 17
+LOW = 1 << 18  # the camera saw the obstacle, so the lidar's plane may miss it
+LAP_SHIFT = 24  # from here up: which lap round the grid the cell belongs to
+CAPACITY = 1024
+NEAR, ALL = 0, 1  # the lists of points: those that braking can reach, and those that a driver should heed
+LOOK_AHEAD = 1.6  # s at top speed, for the latter
+SAME_THING = 0.06  # m along a beam, between a remembered obstacle and a return
+UNANSWERED = 0.5  # radians from the lidar's axis, beyond which no return may mean a blind sector
+# `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view.
+VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell")
+START = record("x y", "serial")
+
+
+class Memory(NamedTuple):
+    """The arrays of N robots' `Surroundings`."""
+
+    views: np.ndarray  # (1,) VIEW
+    angles: np.ndarray  # (bins,)
+    directions: np.ndarray  # (bins, 2)
+    ranges: np.ndarray  # (N, bins) from the lidar
+    vouched: np.ndarray  # (N, bins) the farthest that a bin without a return shows free floor
+    starts: np.ndarray  # (N,) START: where each episode began
+    cells: np.ndarray  # (N, SIDE × SIDE)
+    points: np.ndarray  # (N, 2 lists, 2, CAPACITY) in the robot's frame, as `clearance` takes them
+    counts: np.ndarray  # (N, 2 lists)
+
+
+@helper
+def _locate(column: int, row: int) -> tuple[int, int]:
+    """A cell's place in the grid, and its lap."""
+    return (row & SIDE - 1) * SIDE + (column & SIDE - 1), (column >> 8 & 15) << 4 | (row >> 8 & 15)
+
+
+@helper
+def _in_view(memory: Memory, robot: int, x: float, y: float) -> tuple[float, float, float]:
+    """How far the scan sees past a point in the robot's frame, or -inf; the point's range; and its angle off the axis."""
+    view = memory.views[0]
+    dx, dy = x - view["x"], y - view["y"]
+    i, distance = bin_at(memory.angles, dx, dy), math.sqrt(dx * dx + dy * dy)
+    if not 0 <= i < len(memory.angles):
+        return -math.inf, distance, math.pi
+    seen = min(memory.ranges[robot, i], memory.vouched[robot, i])
+    return seen - distance, distance, abs(memory.angles[i] - view["axis"])
+
+
+@helper
+def seen_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: float, x: float, y: float) -> bool:
+    """Whether a point in the robot's frame has been seen, or lies in the turning circle where the robot began."""
+    view, start = memory.views[0], memory.starts[robot]
+    world_x, world_y = reading["x"] + x * cos - y * sin, reading["y"] + x * sin + y * cos
+    at, lap = _locate(int(np.floor(world_x / view["cell"])), int(np.floor(world_y / view["cell"])))
+    if memory.cells[robot, at] >> LAP_SHIFT == lap and memory.cells[robot, at] & FREE:
+        return True
+    if (world_x - start["x"]) ** 2 + (world_y - start["y"]) ** 2 < (view["radius"] + 0.002) ** 2:
+        return True
+    return _in_view(memory, robot, x, y)[0] > 0
+
+
+@helper
+def _list_point(memory: Memory, robot: int, x: float, y: float) -> None:
+    view = memory.views[0]
+    for which in range(NEAR if x * x + y * y < view["reach"] ** 2 else ALL, 2):
+        count = memory.counts[robot, which]
+        if count < CAPACITY:
+            memory.points[robot, which, 0, count], memory.points[robot, which, 1, count] = x, y
+            memory.counts[robot, which] += 1
+
+
+@helper
+def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float) -> None:
+    """List the remembered obstacles of which the scan says nothing. Forget those that it shows again, or sees through."""
+    view, cells = memory.views[0], memory.cells[robot]
+    cell, span = view["cell"], int(view["reach"] / view["cell"]) + 4
+    middle_x, middle_y = int(np.floor(reading["x"] / cell)), int(np.floor(reading["y"] / cell))
+    for row in range(middle_y - span, middle_y + span + 1):
+        half = int(math.sqrt(span * span - (row - middle_y) ** 2))
+        for column in range(middle_x - half, middle_x + half + 1):
+            at, lap = _locate(column, row)
+            value = cells[np.uint64(at)]
+            if not value & OBSTACLE or value >> LAP_SHIFT != lap:
+                continue
+            dx = (column + ((value >> 8 & 255) + 0.5) / 256) * cell - reading["x"]
+            dy = (row + ((value & 255) + 0.5) / 256) * cell - reading["y"]
+            x, y = dx * cos + dy * sin, dy * cos - dx * sin
+            beyond, distance, off_axis = _in_view(memory, robot, x, y)
+            stays = beyond < -SAME_THING or distance < view["min_range"] + 0.01
+            if beyond > SAME_THING:
+                stays |= value & LOW > 0 and (off_axis > view["cone"] - 0.03 or distance < view["camera_near"] + 0.02)
+                stays |= beyond + distance >= view["max_range"] - 1e-3 and off_axis > UNANSWERED
+            if stays:
+                _list_point(memory, robot, x, y)
+            else:
+                cells[np.uint64(at)] = value & ~(OBSTACLE | LOW | PLACE)
+
+
+@helper
+def _mark_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: float) -> None:
+    """Mark the cells that beams cross, but for those that straddle the edge of the view."""
+    view, cells, bins = memory.views[0], memory.cells[robot], len(memory.angles)
+    cell, spacing = view["cell"], memory.angles[1] - memory.angles[0]
+    x = (reading["x"] + view["x"] * cos - view["y"] * sin) / cell
+    y = (reading["y"] + view["x"] * sin + view["y"] * cos) / cell
+    farthest = view["reach"] + math.hypot(view["x"], view["y"])
+    for i in range(0, bins, max(int(0.9 * cell / farthest / spacing), 1)):
+        ahead, aside = memory.directions[i, 0], memory.directions[i, 1]
+        across, up = int((ahead * cos - aside * sin) * 65536), int((ahead * sin + aside * cos) * 65536)
+        to_edge = min(i, bins - 1 - i) * spacing + 1e-3 + (bins * spacing > 6.27)
+        first = int(min(1 / to_edge, SIDE))
+        column, row = int(x * 65536) + first * across, int(y * 65536) + first * up
+        for _ in range(first, int(min(memory.ranges[robot, i], memory.vouched[robot, i], farthest) / cell + 1)):
+            at, lap = _locate(column >> 16, row >> 16)
+            value = cells[np.uint64(at)]
+            cells[np.uint64(at)] = (value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT) | FREE
+            column, row = column + across, row + up
+
+
+@helper
+def _remember(
+    memory: Memory, robot: int, reading: np.void, cos: float, sin: float, x: float, y: float, low: bool
+) -> None:
+    """Of the obstacles in one cell, the nearest is kept."""
+    cell = memory.views[0]["cell"]
+    from_x, from_y = reading["x"] / cell, reading["y"] / cell
+    px, py = from_x + (x * cos - y * sin) / cell, from_y + (x * sin + y * cos) / cell
+    column, row = int(np.floor(px)), int(np.floor(py))
+    at, lap = _locate(column, row)
+    value = integer(memory.cells[robot, at])
+    value = value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT
+    dx, dy = column + (value >> 8 & 255) / 256 - from_x, row + (value & 255) / 256 - from_y
+    if not value & OBSTACLE or (dx * dx + dy * dy) * cell * cell > x * x + y * y:
+        place = int((px - column) * 255.99) << 8 | int((py - row) * 255.99)
+        value = value & ~PLACE | OBSTACLE | place
+    memory.cells[robot, at] = value & ~LOW | LOW * low
+
+
+@helper
+def _add_returns(memory: Memory, robot: int, reading: np.void, cos: float, sin: float, noise: float) -> None:
+    """Runs of returns become one point each, which averages out their noise. Farther off the runs are longer."""
+    view, ranges, spacing = memory.views[0], memory.ranges[robot], memory.angles[1] - memory.angles[0]
+    i, farthest = 0, min(view["max_range"], view["sight"])
+    while i < len(ranges):
+        first, i = i, i + 1
+        if ranges[first] >= farthest:
+            continue
+        length = 0.02 + 0.03 * max(ranges[first] - view["radius"], 0)
+        x, y = ranges[first] * memory.directions[first, 0], ranges[first] * memory.directions[first, 1]
+        stop = min(first + int(length / (ranges[first] * spacing + 1e-6)) + 1, len(ranges))
+        while i < stop and abs(ranges[i] - ranges[first]) < length + 2 * noise and ranges[i] < farthest:
+            x, y, i = x + ranges[i] * memory.directions[i, 0], y + ranges[i] * memory.directions[i, 1], i + 1
+        x, y = view["x"] + x / (i - first), view["y"] + y / (i - first)
+        _list_point(memory, robot, x, y)
+        if x * x + y * y < view["reach"] ** 2:
+            _remember(memory, robot, reading, cos, sin, x, y, abs(memory.angles[first] - view["axis"]) < view["cone"])
+
+
+@kernel
+def _update(memory: Memory, status: np.ndarray, noise: np.ndarray) -> None:
+    for robot in range(len(status)):
+        reading, start = status[robot], memory.starts[robot]
+        if not reading["active"]:
+            continue
+        if start["serial"] != reading["serial"]:
+            start["serial"], start["x"], start["y"] = reading["serial"], reading["x"], reading["y"]
+            for at in range(SIDE * SIDE):
+                memory.cells[robot, np.uint64(at)] = 0
+        cos, sin = cos_sin(reading["heading"])
+        memory.counts[robot, NEAR] = memory.counts[robot, ALL] = 0
+        _recall(memory, robot, reading, cos, sin)
+        _mark_free(memory, robot, reading, cos, sin)
+        _add_returns(memory, robot, reading, cos, sin, noise[robot])
+        for which in range(2):
+            for i in range(memory.counts[robot, which], -(-memory.counts[robot, which] // WIDTH) * WIDTH):
+                memory.points[robot, which, 0, i] = memory.points[robot, which, 1, i] = FAR
+
+
+def _view_of(robot: Robot) -> np.ndarray:
+    lidar, camera = robot.lidar, robot.camera
+    reach = robot.radius + stopping_distance(robot, max(abs(speed) for speed, _ in robot.actions)) + 0.15
+    sight = max(reach, robot.radius + LOOK_AHEAD * robot.top_speed + 0.5) + math.hypot(*lidar.pose[:2])
+    cone = math.radians(camera.field_of_view / 2) or -1
+    ranges = (lidar.min_range, float(np.float32(lidar.max_range)))
+    cell = max(min(0.04, robot.radius / 3), reach / 60)
+    return np.array([(*lidar.pose, *ranges, cone, camera.min_range, robot.radius, reach, sight, cell)], VIEW)
+
+
+class Surroundings:
+    """A percept, all of which is in `memory`."""
+
+    def __init__(self, readings: Readings) -> None:
+        count, bins = len(readings.status), readings.perceive(BinnedScan)
+        starts = np.zeros(count, START)
+        starts["serial"] = -1
+        self.memory = Memory(
+            _view_of(readings.robot), bins.angles, bins.directions, bins.sensed, np.full_like(bins.sensed, np.inf),
+            starts, np.zeros((count, SIDE * SIDE), np.uint32), aligned_zeros(count, 2, 2, CAPACITY),
+            np.zeros((count, 2), np.int64),
+        )  # fmt: skip
+
+    def update(self, readings: Readings) -> None:
+        bins = readings.perceive(BinnedScan)
+        if readings.vouched is not None:
+            self.memory.vouched[:] = bins.least_of(readings.vouched)
+        _update(self.memory, readings.status, bins.noise)
