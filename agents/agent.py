@@ -32,13 +32,17 @@ CARD, WEIGHTS = "agent.toml", "weights.safetensors"
 class Card(Settings, frozen=True, kw_only=True):
     """The part of an agent that training does not change."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     algorithm: str
     task: Literal["goal", "explore"] = "goal"
     robot: Robot
     observation: Observation
     network: Architecture
     plugin: Needs | None = None  # the parts of the user's own that it needs to drive
+
+    def misfit(self, robot: Robot) -> str | None:
+        """Why the agent cannot soundly drive a robot, if it cannot. One that scores prospects drives any."""
+        return None if self.network.per_action else _misfit(self.robot, robot)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +116,7 @@ def load_agent(source: str | Path) -> Agent:
     if not (folder / CARD).exists():
         raise UserError(f"{folder}: there is no {CARD} here. Name a folder that `train` wrote.")
     with blame(folder / CARD):
-        card = read_settings(folder / CARD, Card)
+        card = read_settings(folder / CARD, Card, newest=2)
         inputs = card.network.inputs if card.plugin and card.plugin.observation else card.observation.size(card.robot)
         if (card.network.inputs, card.network.actions) != (inputs, len(card.robot.actions)):
             raise UserError("the network does not fit the observation and the actions. Restore the file.")
@@ -131,7 +135,7 @@ def read_weights(folder: Path, card: Card) -> Agent:
     return Agent(card, weights, notes["temperature"], notes["record"], str(identity), notes.get("born", 0.0), place)
 
 
-def misfit(trained: Robot, given: Robot) -> str | None:
+def _misfit(trained: Robot, given: Robot) -> str | None:
     """Why an agent trained on one robot cannot soundly drive another, if it cannot.
 
     Sectors are pooled by angle and ranges are capped, so any lidar that sees at least as much will do.
@@ -140,6 +144,8 @@ def misfit(trained: Robot, given: Robot) -> str | None:
         return "their actions differ"
     if given.control_rate != trained.control_rate:
         return f"it decides {trained.control_rate:g} times a second, not {given.control_rate:g}"
+    if (given.drive, given.footprint, given.lidar.pose) != (trained.drive, trained.footprint, trained.lidar.pose):
+        return "their drives, footprints or lidar mounts differ"
     if given.radius > 1.25 * trained.radius:
         return f"it knows the gaps that a radius of {trained.radius:g} m fits, not {given.radius:g} m"
     if given.lidar.field_of_view < trained.lidar.field_of_view:
@@ -162,8 +168,12 @@ class AgentDriver(Driver):
         self._loaded: Agent | None = None
 
     @property
-    def robot(self) -> Robot:
-        return self.agent.card.robot
+    def robot(self) -> Robot | None:
+        return None if self.any_robot and self.agent.is_bundled else self.agent.card.robot
+
+    @property
+    def any_robot(self) -> bool:
+        return self.agent.card.network.per_action
 
     @property
     def signature(self) -> Hashable:
@@ -175,18 +185,19 @@ class AgentDriver(Driver):
 
     def start(self, robot: Robot, count: int) -> None:
         card = self.agent.card
-        if reason := misfit(card.robot, robot):
+        if reason := card.misfit(robot):
             raise UserError(
                 f"'{self.name}' was trained on {card.robot.name} and cannot drive {robot.name}: {reason}. "
                 "Train an agent on this robot."
             )
+        network = card.network.resized(len(robot.actions))
         self.encoder = make_encoder(card.observation, robot, count, card.robot, self.parts.observation)
-        if (size := self.encoder.observations.shape[1]) != card.network.inputs:
+        if (size := self.encoder.observations.shape[1]) != network.inputs:
             raise UserError(
                 f"'{self.name}' was trained on {card.network.inputs} numbers for each robot, but the observation "
                 f"'{name_of(self.parts.observation)}' gives {size}."
             )
-        self._policy = make_inference(card.network, self.parts.network, count)
+        self._policy = make_inference(network, self.parts.network, count)
         self._load()
 
     def _load(self) -> None:

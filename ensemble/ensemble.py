@@ -12,7 +12,7 @@ from ensemble.arbiter.critic import Critic, bundled_parameters
 from ensemble.gate import CONDUCT, Gate, Trust, softmax_members
 from ensemble.rules import GATED, RULES, STOCK_RULES, Poll, Rule, usable
 from ensemble.rules import rule as register
-from robot.driver import Driver, ask
+from robot.driver import Driver, ask, preferred_robot
 from robot.model import Robot
 from robot.perception.mapping.guidance import FrontierPlanner, GridPlanner
 from robot.readings import Readings
@@ -50,7 +50,7 @@ class Ensemble(Driver):
             raise UserError(f"no ensemble rule named '{rule}'. {suggest(rule, RULES)}")
         if not members:
             raise UserError(f"the ensemble has no members. Name some, as in {rule}:a2c,ppo,acktr.")
-        made_for = [(member.name, member.robot) for member in members if member.robot]
+        made_for = [(member.name, member.robot) for member in members if member.robot and not member.any_robot]
         for other, robot in made_for[1:]:
             first, first_robot = made_for[0]
             if robot.actions != first_robot.actions:
@@ -70,7 +70,11 @@ class Ensemble(Driver):
 
     @property
     def robot(self) -> Robot | None:
-        return next((member.robot for member in self.members if member.robot), None)
+        return preferred_robot(self.members)
+
+    @property
+    def any_robot(self) -> bool:
+        return all(member.any_robot for member in self.members)
 
     @property
     def signature(self) -> Hashable:

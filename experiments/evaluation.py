@@ -14,7 +14,7 @@ from core.names import distinct_labels
 from core.settings import convert
 from core.task import Outcome
 from ensemble.ensemble import Ensemble
-from robot.driver import Driver, choose
+from robot.driver import Driver, choose, preferred_robot
 from robot.model import Robot, load_robot
 from simulator.episodes import BATCH, Episodes, drive
 from simulator.packing import PackedWorlds
@@ -143,6 +143,8 @@ class Result:
             "map": self.map,
             "episodes": len(self.episodes.last),
             "guard": self.trial.packed.rules.guard,
+            "robot": self.trial.robot.name,
+            "prior_map": bool(self.trial.packed.rules.prior_map),
             "walkers": float(self.episodes.first["walkers"].mean()),
             "cut_off_m2": round(self.trial.map_set.cut_off, 1),
         }
@@ -171,7 +173,7 @@ class Result:
 def robot_for(drivers: Sequence[Driver], robot: str | Robot | None = None, task: str = "goal") -> Robot:
     """The robot that was asked for, or else the one that the drivers were made for. All must suit it and the task."""
     convert({"task": task}, Rules)
-    chosen = load_robot(robot) if robot else next((d.robot for d in drivers if d.robot), None) or load_robot()
+    chosen = load_robot(robot) if robot else preferred_robot(drivers) or load_robot()
     for driver in drivers:
         driver.check_task(task)
         driver.start(chosen, 1)

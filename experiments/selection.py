@@ -41,7 +41,7 @@ def merits_of(episodes: Episodes, trial: Trial) -> np.ndarray:
     last = episodes.last
     if trial.explores:
         return np.asarray(last["coverage"] * (last["outcome"] != Outcome.COLLISION))
-    return np.asarray((last["goals"] > 0) * (1 - 0.1 * last["steps"] / trial.packed.rules.max_steps))
+    return np.asarray((last["goals"] > 0) * (1 - 0.1 * last["seconds"] / last["time_limit"]))
 
 
 class _Population(Ensemble):

@@ -30,6 +30,11 @@ class Driver(ABC):
         return None
 
     @property
+    def any_robot(self) -> bool:
+        """Whether it can drive others too."""
+        return self.robot is None
+
+    @property
     def signature(self) -> Hashable:
         """Equal for two drivers that drive alike, whatever they are called."""
         return type(self), self.name
@@ -61,6 +66,12 @@ def everyone(driver: Driver) -> Iterator[Driver]:
     yield driver
     for member in driver.members:
         yield from everyone(member)
+
+
+def preferred_robot(drivers: Sequence[Driver]) -> Robot | None:
+    """The robot that one of them needs; or else the one that the user trained one of them for."""
+    needed = [driver.robot for driver in drivers if not driver.any_robot]
+    return next(filter(None, [*needed, *(driver.robot for driver in drivers)]), None)
 
 
 def choose(probabilities: np.ndarray, allowed: np.ndarray) -> np.ndarray:

@@ -90,7 +90,7 @@ class Drive(Settings, frozen=True, kw_only=True):
         for speed, turns in rows.items():
             for turn_rate in sharpest * np.array([*turns[::-1], 0, *np.negative(turns)]):
                 slowing = top / max(abs(speed) + abs(turn_rate) * self.wheel_separation / 2, top)
-                actions.append((math.trunc(speed * slowing * 1e4 + 1e-6) / 1e4, round(float(turn_rate) * slowing, 4)))
+                actions.append((math.trunc(speed * slowing * 1e4 + 1e-6) / 1e4, round(float(turn_rate * slowing), 4)))
         return tuple(actions)
 
 
@@ -147,7 +147,11 @@ class Robot(Settings, frozen=True, kw_only=True):
     @property
     def is_ideal(self) -> bool:
         """Whether it is a disc with its lidar at the centre, which changes speed at once and never reverses."""
-        return not (self.footprint or self.drive or any(self.lidar.pose) or min(self.actions)[0] < 0)
+        return not (self.footprint or self.drive or any(self.lidar.pose) or self.reverses)
+
+    @property
+    def reverses(self) -> bool:
+        return min(self.actions)[0] < 0
 
     @property
     def girth(self) -> Girth:

@@ -17,6 +17,7 @@ class NavigationTask:
         self.simulation, self._reward = simulation, parts.reward
         self.encoder = make_encoder(observation, simulation.robot, simulation.count, own=parts.observation)
         self.observations = self.encoder.observations
+        self.per_action = observation.kind == "prospects" and not parts.observation
         self.allowed = self.encoder.allowed
         self.rewards = simulation.rewards
         self.outcomes = simulation.outcomes

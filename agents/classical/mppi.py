@@ -64,7 +64,7 @@ def _cost(
     walkers: np.ndarray, scales: Scales, weights: Weights,
 ) -> float:  # fmt: skip
     """The mean cost of the steps of (STEPS, 2) commands. A contact leaves the robot where it is."""
-    total, along, left, least, margin = 0.0, 0.0, 0.0, gap, min(scales.margin, gap - 0.002)
+    total, along, left, least, margin = 0.0, 0.0, 0.0, gap, min(scales.margin, gap - 0.0005)
     for step in range(STEPS):
         speed, turn_rate, seconds = commands[step, 0], commands[step, 1], (step + 1) * stride
         if not left:

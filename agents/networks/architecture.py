@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Literal
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 
@@ -27,12 +28,23 @@ class Architecture(Settings, frozen=True, kw_only=True):
     hidden: Widths
     activation: Activation
     critic: Critic
+    per_action: bool = False  # the inputs are a row for each action, and the same layers score every row
+
+    def resized(self, actions: int) -> "Architecture":
+        """The same weights for another robot's actions, if they are scored row by row."""
+        inputs = self.inputs // self.actions * actions
+        return msgspec.structs.replace(self, inputs=inputs, actions=actions) if self.per_action else self
+
+    @property
+    def logits(self) -> int:
+        """How many the actor's last layer gives."""
+        return 1 if self.per_action else self.actions
 
     @property
     def stacks(self) -> list[tuple[int, ...]]:
         """The widths of the actor's layers, then those of a separate critic's."""
-        heads = {"shared": [self.actions + 1], "separate": [self.actions, 1], "none": [self.actions]}[self.critic]
-        return [(self.inputs, *self.hidden, head) for head in heads]
+        heads = {"shared": [self.logits + 1], "separate": [self.logits, 1], "none": [self.logits]}[self.critic]
+        return [(self.inputs * self.logits // self.actions, *self.hidden, head) for head in heads]
 
     @property
     def shapes(self) -> dict[str, tuple[int, int]]:

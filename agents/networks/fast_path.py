@@ -21,6 +21,8 @@ class FastInference:
     ) -> None:
         flat = aligned_zeros(members or 1, architecture.size) if flat is None else flat[None]
         self._views, self._actions = architecture.views(flat if members else flat[0]), architecture.actions
+        self._rows = architecture.actions // architecture.logits  # for each robot
+        count *= self._rows
         self._everyone, self._stacks, offset = np.ones(count, bool), [], 0
         activation = RELU if architecture.activation == "relu" else TANH
         for widths in architecture.stacks:
@@ -35,9 +37,14 @@ class FastInference:
             view[:] = weights[name]
 
     def __call__(self, observations: np.ndarray, active: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        count, rows = len(observations), self._rows
+        active = self._everyone if active is None else np.repeat(active, rows)
         for stack in self._stacks:
-            _forward(observations, self._everyone if active is None else np.ascontiguousarray(active), *stack)
-        return self._stacks[0][-1][: len(observations), : self._actions], stack[-1][: len(observations), -1]
+            _forward(observations.reshape(count * rows, -1), active, *stack)
+        logits, values = self._stacks[0][-1][: count * rows], stack[-1][: count * rows, -1]
+        if rows == 1:
+            return logits[:, : self._actions], values
+        return logits[:, 0].reshape(count, rows), values.reshape(count, rows).mean(axis=1)
 
 
 @helper

@@ -16,13 +16,17 @@ class Policy(nn.Module):
         super().__init__()
         self.architecture = architecture
         actor, *critic = architecture.stacks
-        self.actor = perceptron(actor, architecture.activation, undecided=architecture.actions)
+        self.actor = perceptron(actor, architecture.activation, undecided=architecture.logits)
         self.critic = perceptron(critic[0], architecture.activation) if critic else None
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """(B, inputs) observations to (B, actions) logits and (B,) values."""
+        if self.architecture.per_action:
+            observations = observations.unflatten(1, (self.architecture.actions, -1))
         outputs = self.actor(observations)
         values = outputs if self.critic is None else self.critic(observations)
+        if self.architecture.per_action:  # each row has its say in the value
+            return outputs[..., 0], values[..., -1].mean(dim=1)
         return outputs[:, : self.architecture.actions], values[:, -1]
 
 

@@ -70,7 +70,9 @@ def resumed_plan(
         for name, old, new in _differences(plan_table(stored), plan_table(plan)):
             if name == "maps" and _same_maps(folder, stored, plan.maps):
                 continue
-            if name not in ("seconds", "steps", "start_from", "robot.name") and not name.startswith("plugin"):
+            if name not in ("version", "seconds", "steps", "start_from", "robot.name") and not name.startswith(
+                "plugin"
+            ):
                 raise _refusal(folder, name, old, new)
     return msgspec.structs.replace(stored, maps=asked.maps, seconds=asked.seconds, steps=asked.steps)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from agents.agent import bundled_agents, load_agent, misfit
+from agents.agent import bundled_agents, load_agent
 from agents.algorithms.settings import (
     A2CSettings,
     ACKTRSettings,
@@ -33,13 +33,14 @@ USUAL_SECONDS = {"a2c": 30.0, "ppo": 20.0, "acktr": 30.0, "dqn": 30.0, "nes": 12
 class Plan(Scenario, frozen=True, kw_only=True):
     """Everything that decides a training run. It lasts `steps`, if that is set, or else `seconds`."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     algorithm: Literal["a2c", "ppo", "acktr", "dqn", "nes", "brs"]
     seed: Annotated[int, Meta(ge=0, le=2**40)] = 0
     seconds: Weight = 0.0
     steps: Annotated[int, Meta(ge=0)] = 0
     start_from: str = ""  # an agent whose weights, robot and observation to begin with
     unguarded_share: Share = 0.0  # robots that train with the guard off, so that the agent can also drive without it
+    fleet: Annotated[int, Meta(ge=0, le=64)] = 0  # randomly drawn robots to train on, besides `robot`
     validation_episodes: Count = 256
     validations: Annotated[int, Meta(ge=0, le=1000)] = 0  # over the whole run; 0 is 8 for a short run, and up to 100
     plugin: Needs | None = None  # the parts of the user's own that it trains with
@@ -66,12 +67,18 @@ def make_plan(algorithm: str, preset: str = "default", config: Path | None = Non
     if algorithm.lower() not in ALGORITHMS:
         raise UserError(f"no algorithm named '{algorithm}'. {suggest(algorithm, ALGORITHMS)}")
     chosen = {"algorithm": algorithm.lower()}
-    table = read_preset(preset)
-    if config:
-        with blame(config):
-            table = _overlay(table, read_config(Path(config)))
-            convert(table | chosen, Plan)
-    return _settled(convert(_overlay(table, changes) | chosen, Plan))
+
+    def planned(table: dict[str, Any]) -> Plan:
+        if config:
+            with blame(config):
+                table = _overlay(table, read_config(Path(config)))
+                convert(table | chosen, Plan)
+        return _settled(convert(_overlay(table, changes) | chosen, Plan))
+
+    plan = planned(table := read_preset(preset))
+    if load_robot(plan.robot).drive and plan.observation.kind != "thesis":  # a pooled scan says nothing of inertia
+        return planned(merge(table, {key: value for key, value in read_preset("any").items() if key != "robot"}))
+    return plan
 
 
 def change_plan(plan: Plan, config: Path | None = None, **changes: Any) -> Plan:
@@ -104,13 +111,15 @@ def plan_from(source: str, algorithm: str | None = None, preset: str | None = No
     if card.task == "explore":
         usual = "explore"
     else:
-        usual = "thesis" if card.observation.kind == "thesis" else "hard" if card.observation.movers else "default"
+        usual = {"thesis": "thesis", "prospects": "any"}.get(
+            card.observation.kind, "hard" if card.observation.movers else "default"
+        )
     changes["robot"] = changes.get("robot") or msgspec.to_builtins(card.robot)
     if card.plugin:
         changes["plugin"] = msgspec.to_builtins(card.plugin) | (changes.get("plugin") or {})
     parent = folder.name if agent.is_bundled else str(folder)
     plan = make_plan(algorithm or card.algorithm, preset or usual, start_from=parent, **changes)
-    if reason := misfit(card.robot, load_robot(plan.robot)):
+    if reason := card.misfit(load_robot(plan.robot)):
         raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
     shape = {
         name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)
@@ -123,7 +132,7 @@ def plan_from(source: str, algorithm: str | None = None, preset: str | None = No
 def read_config(path: Path) -> dict[str, Any]:
     """A config file, with the files that it names found beside it. A bare name that is bundled means just that."""
     table = read_toml(path)
-    check_version(table, 1)
+    check_version(table, 2)
 
     def beside(name: Any) -> Any:
         if not (isinstance(name, str) and name):

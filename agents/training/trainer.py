@@ -16,6 +16,7 @@ from agents.networks.migration import migrate_checkpoint
 from agents.networks.modules import load_weights
 from agents.networks.tensors import DamagedError
 from agents.training import storage
+from agents.training.fleet import Fleet
 from agents.training.monitor import MonitoredTask
 from agents.training.plan import Plan
 from agents.training.provenance import PROVENANCE, MapRecord, Provenance, load_provenance, record_maps
@@ -25,14 +26,18 @@ from core.files import unused_path
 from core.names import BUNDLED
 from core.plugins import Needs, Parts, find_parts, part_names
 from core.settings import to_toml
-from robot.model import load_robot
+from core.task import Task
+from robot.model import Robot, load_robot
+from robot.random_robots import random_robot
 from simulator.episodes import drive
 from simulator.packing import PackedWorlds
 from simulator.simulation import Simulation
+from simulator.worlds.generators.suites import suite_layout
 from simulator.worlds.layout import Layout
 from simulator.worlds.map_sets import layouts_of, load_map_sets
 
 CURVE_POINTS = 200
+FLEET_MAPS, FLEET_RATE = 24, 8  # maps for each robot of a fleet, and the most decisions a second that it makes
 LARGEST_SANE_NORM = 3e4
 
 
@@ -68,7 +73,7 @@ class Trainer:
             task=plan.rules.task,
             robot=self.robot,
             observation=plan.observation,
-            network=self.learner.architecture,
+            network=self.learner.architecture.resized(len(self.robot.actions)),
             plugin=_for_driving(plan.plugin),
         )
         best, parent = self._stored_best(bool(tensors)), earlier.parent
@@ -135,7 +140,7 @@ class Trainer:
         settings = self.plan.learner
         tiny = dict(robots=2, rollout=4, lookahead=1, replay=100, directions=1, episodes=1, episode_steps=8)  # noqa: C408
         settings = msgspec.structs.replace(settings, **{key: tiny[key] for key in tiny if hasattr(settings, key)})
-        packed = PackedWorlds(self._layouts[:1], msgspec.structs.replace(self.plan.rules, max_steps=8))
+        packed = PackedWorlds(self._layouts[:1], self.plan.rules.capped(8))
 
         def make_task(count: int, restarts: bool) -> MonitoredTask:
             return MonitoredTask(Simulation(packed, self.robot, count, restarts), self.plan.observation, self.parts)
@@ -143,17 +148,30 @@ class Trainer:
         learner_class(self.plan.algorithm)(settings, make_task, self.plan.seed, self.parts.network).update(0.0)
         drive(AgentDriver(self.latest(), "warm-up"), packed, self.robot, np.arange(2), 0)
 
-    def _make_task(self, count: int, restarts: bool) -> MonitoredTask:
+    def _make_task(self, count: int, restarts: bool) -> Task:
         plan = self.plan
-        rules = msgspec.structs.replace(plan.rules, max_steps=min(plan.rules.max_steps, plan.learner.episode_steps))
-        rules = (
-            msgspec.structs.replace(rules, reward="progress") if self.parts.reward else rules
-        )  # it is told the progress
-        simulation = Simulation(PackedWorlds(self._layouts, rules), self.robot, count, restarts)
-        if restarts and rules.guard:  # members of a population must all meet the same conditions
-            simulation.set_guard(np.arange(count) >= count * plan.unguarded_share)
-        self.task = MonitoredTask(simulation, plan.observation, self.parts)
-        return self.task
+        rules = plan.rules.capped(plan.learner.episode_steps)
+        if self.parts.reward:  # it is told the progress
+            rules = msgspec.structs.replace(rules, reward="progress")
+        turns = [max(plan.fleet // 2, 1)] + [1] * plan.fleet
+        counts = np.bincount(np.resize(np.repeat(np.arange(len(turns)), turns), count)).tolist()
+        self._tasks = []
+        for number, share in enumerate(counts):
+            robot = random_robot("training", 64 * plan.seed + number, FLEET_RATE) if number else self.robot
+            layouts = self._fleet_layouts(robot, number) if number else self._layouts
+            simulation = Simulation(PackedWorlds(layouts, rules), robot, share, restarts)
+            if restarts and rules.guard:  # members of a population must all meet the same conditions
+                simulation.set_guard(np.arange(share) >= share * plan.unguarded_share)
+            self._tasks.append(MonitoredTask(simulation, plan.observation, self.parts))
+        self.task = self._tasks[0]
+        if plan.fleet and not self.task.per_action:
+            raise UserError("a fleet needs the observation 'prospects'. Use the preset 'any', or leave the fleet out.")
+        return Fleet(self._tasks, turns[: len(counts)]) if plan.fleet else self.task
+
+    def _fleet_layouts(self, robot: Robot, number: int) -> tuple[Layout, ...]:
+        """Generated maps of the robot's own size, a third of them with walkers."""
+        suites, numbers = ("mixed", "mixed", "crowds"), range(number * FLEET_MAPS, (number + 1) * FLEET_MAPS)
+        return tuple(suite_layout(suites[i % 3], "training", i, robot.girth) for i in numbers)
 
     def _restore(self, tensors: dict[str, np.ndarray]) -> None:
         with blame(f"{self.folder / storage.CHECKPOINT} does not fit {storage.PLAN}"):
@@ -161,7 +179,9 @@ class Trainer:
             self.learner.restore(migrate_checkpoint(tensors, self.learner.architecture) if is_flat else tensors)
 
     def _inherit(self, agent: Agent) -> None:
-        kinds = [(card.network, card.observation, part_names(card.plugin)) for card in (agent.card, self.card)]
+        kinds = [
+            (card.network.resized(1), card.observation, part_names(card.plugin)) for card in (agent.card, self.card)
+        ]
         if kinds[0] != kinds[1]:
             raise UserError(
                 f"'{self.plan.start_from}' has another network or observation than this run. "
@@ -191,7 +211,7 @@ class Trainer:
         if not (math.sqrt(squares) < LARGEST_SANE_NORM and all(map(math.isfinite, metrics.values()))):
             raise DivergedError
         self._metrics.append(metrics)
-        self.progress.steps = self._steps_before + self.task.steps
+        self.progress.steps = self._steps_before + sum(task.steps for task in self._tasks)
         updated = time.perf_counter()
         self.progress.seconds += updated - began
         if int(self.share * self._validations) > int(before * self._validations):

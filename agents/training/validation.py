@@ -11,7 +11,7 @@ from agents.agent import Agent, AgentDriver
 from agents.training.plan import Plan
 from core.task import Outcome
 from robot.driver import softmax
-from robot.model import load_robot
+from robot.model import Robot, load_robot
 from simulator.episodes import drive
 from simulator.packing import PackedWorlds
 from simulator.simulation import Simulation
@@ -34,6 +34,11 @@ class Verdict(NamedTuple):
     @property
     def results(self) -> dict[str, float]:
         return {"validation_success": self.success, "validation_collision": self.collision}
+
+
+def pace(robot: Robot) -> float:
+    """Decisions that a robot gets for each second that the usual one gets. A real drive's depend on its speed."""
+    return robot.control_rate * 1.2 * robot.radius / robot.top_speed if robot.drive else 2.0
 
 
 def calibrate(logits: np.ndarray, allowed: np.ndarray) -> float:
@@ -64,10 +69,8 @@ class Validator:
             if len(own) + len(layouts) > plan.validation_episodes:  # too many to visit all: take them from all over
                 own = tuple(own[i] for i in np.random.default_rng(0).permutation(len(own)))
             layouts = tuple(layout for pair in zip(cycle(own), layouts) for layout in pair) + own[len(layouts) :]
-        limit = min(plan.rules.max_steps, 1000 if plan.maps else 300)
-        self.packed = PackedWorlds(
-            layouts, msgspec.structs.replace(plan.rules, reward="thesis", new_goal=False, max_steps=limit)
-        )
+        rules = plan.rules.capped(max(round((500 if plan.maps else 150) * pace(self.robot)), 1))
+        self.packed = PackedWorlds(layouts, msgspec.structs.replace(rules, reward="thesis", new_goal=False))
         self.numbers = np.arange(plan.validation_episodes)
 
     def judge(self, agent: Agent) -> tuple[Agent, Verdict]:
@@ -92,7 +95,7 @@ class Validator:
         stayed = (last["outcome"] == Outcome.TIMEOUT) & (
             strayed < 4 * self.robot.top_speed * self.robot.period + self.robot.radius
         )
-        merit = (arrived * (1 - 0.5 * last["steps"] / self.packed.rules.max_steps)).mean()
+        merit = (arrived * (1 - 0.5 * last["steps"] * self.robot.period / last["time_limit"])).mean()
         if self.packed.rules.task == "explore":  # success is the share covered, and a crash forfeits it
             arrived, merit = last["coverage"], (last["coverage"] * (last["outcome"] != Outcome.COLLISION)).mean()
         collision = float((last["outcome"] == Outcome.COLLISION).mean())

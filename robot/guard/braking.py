@@ -21,6 +21,7 @@ LEAST_MARGIN = 0.015  # m, besides the lidar's noise
 SURE_WITHIN, DOUBT, MOST_DOUBT = 0.1, 0.06, 0.06  # m, m for each m, and m
 FINEST, COARSEST, SHARPEST = 0.025, 0.15, 0.3  # between the poses that are checked: m, m and radians
 UNSEEN = 0.03  # m; entering unseen floor is as bad as cutting the margin by this
+RETREAT = 0.1  # m of clearance that it must gain for each m, when deep inside the margin
 LEADING = 0.25  # a point of the outline leads if this share of its motion is outwards
 
 
@@ -80,10 +81,12 @@ def _shortfall(
 ) -> float:  # fmt: skip
     """Metres by which an action cuts the margin, from a `motion` with a clearance of `gap`. It stops at `tolerated`.
 
-    A robot that is inside the margin already may move, but no closer.
+    A robot that is inside the margin already may move, but no closer. Deep inside, it must reverse or clearly draw
+    away, or noise would let it creep into contact.
     """
     body, dynamics, points, count = limits.body, limits.dynamics, memory.points[robot, NEAR], memory.counts[robot, NEAR]
-    least = min(limits.margin, gap - (0.001 if gap > limits.margin / 2 else 1e-6))
+    least, retreat = min(limits.margin, gap - 1e-6), RETREAT * (gap < 0.7 * limits.margin and speed >= 0)
+    retreat *= speed != 0 or turn_rate != 0
     holding, travel, worst, checked = dynamics.period, 0.0, 0.0, motion
     unchecked, needed = 0.0, least
     while worst <= tolerated:
@@ -104,7 +107,7 @@ def _shortfall(
         dx, dy = motion.x - before.x, motion.y - before.y
         moved = math.sqrt(dx * dx + dy * dy) + body.lever * abs(motion.heading - before.heading)
         travel, gap, unchecked = travel + moved, gap - moved, unchecked + moved
-        needed = least + min(DOUBT * max(travel - SURE_WITHIN, 0), MOST_DOUBT)
+        needed = min(least + retreat * travel, limits.margin) + min(DOUBT * max(travel - SURE_WITHIN, 0), MOST_DOUBT)
         if gap < needed + COARSEST:  # until then `gap` is a bound that is good enough
             gap = clearance(points, count, body, motion)
         worst = max(worst, needed - gap)

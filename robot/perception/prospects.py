@@ -77,7 +77,9 @@ class Scales(NamedTuple):
 def scales_of(robot: Robot) -> Scales:
     near, lane = 1.3 * robot.radius + 0.05, robot.radius + 0.25 * robot.top_speed
     limits = (float(robot.top_speed), float(robot.top_turn_rate or 1))
-    return Scales(body_of(robot), dynamics_of(robot), max(HOLD, robot.period), margin_of(robot), *limits, near, lane)
+    return Scales(
+        body_of(robot), dynamics_of(robot), max(HOLD, robot.period), margin_of(robot) + 0.005, *limits, near, lane
+    )
 
 
 @helper
@@ -98,7 +100,7 @@ def _roll_out(
 ) -> float:  # fmt: skip
     """Fill in GAIN to FREE, and OVERSPEED. Returns the heading that the action leads to."""
     body, dynamics, hold, top = scales.body, scales.dynamics, scales.hold, scales.top_speed
-    margin = min(scales.margin, gap - 0.002)
+    margin = min(scales.margin, gap - 0.0005)
     held, gap, least, left = roll(points, count, body, dynamics, now, gap, speed, turn_rate, hold, margin)
     end, later_least, later_left = held, least, ONWARD
     if not left:

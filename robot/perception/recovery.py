@@ -6,17 +6,50 @@ import numpy as np
 
 from core.compiling import kernel, record
 from robot.actions import undoing_turns
+from robot.clearance import Body, clearance, roll
+from robot.guard.braking import margin_of
+from robot.motion import Dynamics, after_latency, dynamics_of
+from robot.perception.surroundings import NEAR, Surroundings
 from robot.perception.walker_features import WalkerSummary
 from robot.readings import Readings
 
 # Seconds in one place after which a robot may no longer wait, and must back off; and for how long it does.
 RESTLESS, WEDGED, BACKING = 1.0, 4.0, 1.2
+VENTURE = 15.0  # s, after which a polygon that cannot reverse may go where it cannot turn round
 ANCHOR = record("x y since", "serial")
 
 
 @kernel
+def _mark_roomy(
+    status: np.ndarray, commands: np.ndarray, allowed: np.ndarray, points: np.ndarray, counts: np.ndarray, circle: Body,
+    dynamics: Dynamics, margin: float, actions: np.ndarray, roomy: np.ndarray,
+) -> None:  # fmt: skip
+    """Whether each action, and braking after it, leaves the turning `circle` clear. True for all if it is not now."""
+    for robot in range(len(status)):
+        if not status[robot]["active"]:
+            continue
+        near, count, now = (
+            points[robot, NEAR],
+            counts[robot, NEAR],
+            after_latency(status[robot], commands[robot], dynamics),
+        )
+        gap = clearance(near, count, circle, now)
+        for action in range(len(actions)):
+            speed, turn_rate, least = actions[action, 0], actions[action, 1], min(margin, gap - 1e-6)
+            roomy[robot, action] = gap < 0 or speed == 0
+            if allowed[robot, action] and not roomy[robot, action]:
+                held, room, _, left = roll(
+                    near, count, circle, dynamics, now, gap, speed, turn_rate, dynamics.period, least
+                )
+                braking = held.speed / dynamics.acceleration
+                roomy[robot, action] = not (
+                    left or roll(near, count, circle, dynamics, held, room, 0.0, 0.0, braking, least)[3]
+                )
+
+
+@kernel
 def _narrow(
-    status: np.ndarray, allowed: np.ndarray, safe: np.ndarray, crowded: np.ndarray, actions: np.ndarray,
+    status: np.ndarray, allowed: np.ndarray, safe: np.ndarray, crowded: np.ndarray, roomy: np.ndarray, actions: np.ndarray,
     undoing: np.ndarray, leash: float, slowness: float, anchors: np.ndarray, stalled: np.ndarray, sensible: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
@@ -31,14 +64,18 @@ def _narrow(
             anchor["x"], anchor["y"] = reading["x"], reading["y"]
         stalled[robot] = waited = (reading["stamp"] - anchor["since"]) / slowness
         backing = waited % (WEDGED + BACKING) > WEDGED
-        for strictness in range(2 * (not crowded[robot]), -1, -1):  # among walkers, waiting and turning back make sense
+        for strictness in range(
+            1 if crowded[robot] else 3, -1, -1
+        ):  # among walkers, waiting and turning back make sense
             found = False
             for action in range(len(actions)):
                 speed, turn_rate, fine = actions[action, 0], actions[action, 1], allowed[robot, action]
                 if strictness:
+                    fine &= roomy[robot, action] or waited > VENTURE
+                if strictness > 1:
                     fine &= not undoing[reading["last_action"], action]
                     fine &= speed != 0 or turn_rate != 0 or waited < RESTLESS or abs(reading["speed"]) > 0.02
-                if strictness > 1 and backing:
+                if strictness > 2 and backing:
                     fine &= speed < 0 and safe[robot, action]
                 sensible[robot, action] = fine
                 found |= fine
@@ -57,14 +94,34 @@ class Recovery:
         robot, count = readings.robot, len(readings.status)
         self.stalled, self._sensible, anchors = np.zeros(count), np.ones_like(readings.allowed), np.zeros(count, ANCHOR)
         anchors["serial"] = -1
+        self._roomy, self._circle = np.ones_like(readings.allowed), None
+        if robot.footprint and not robot.reverses:
+            self._circle = (
+                Body(np.empty((0, 3), np.float32), robot.radius, 0.0),
+                dynamics_of(robot),
+                margin_of(robot) + 0.01,
+            )
         slowness = max(1.0, 1.2 / (robot.top_turn_rate or 1), 2 * robot.radius / robot.top_speed)
         tables = (np.array(robot.actions, float), undoing_turns(robot))
-        self._arguments = (*tables, float(robot.radius), slowness, anchors, self.stalled, self._sensible)
+        self._actions = tables[0]
+        self._arguments = (self._roomy, *tables, float(robot.radius), slowness, anchors, self.stalled, self._sensible)
 
     def update(self, readings: Readings) -> None:
         self._crowded = readings.perceive(WalkerSummary).crowded
 
     def sensible(self, readings: Readings) -> np.ndarray:
         """(N, actions) those of the allowed actions that are worth choosing. There is always one."""
+        if self._circle:
+            memory = readings.perceive(Surroundings).memory
+            _mark_roomy(
+                readings.status,
+                readings.commands,
+                readings.allowed,
+                memory.points,
+                memory.counts,
+                *self._circle,
+                self._actions,
+                self._roomy,
+            )
         _narrow(readings.status, readings.allowed, readings.safe, self._crowded, *self._arguments)
         return self._sensible

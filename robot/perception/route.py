@@ -102,7 +102,7 @@ def _relax(points: np.ndarray, count: int, band: Band, loose: int, route: np.nda
 
 
 @helper
-def _limit_speeds(band: Band, route: np.ndarray) -> None:
+def _limit_speeds(band: Band, loose: int, route: np.ndarray) -> None:
     """Slow for bends and for narrow gaps, early enough to brake."""
     route[ALONG, 0], last = 0, 0.0
     for i in range(WIDTH):
@@ -114,6 +114,11 @@ def _limit_speeds(band: Band, route: np.ndarray) -> None:
             seconds = max(2 * bend / band.top_turn_rate, math.sqrt(0.5 * bend / band.turn_acceleration))
             route[LIMIT, i - 1] = min(route[LIMIT, i - 1], band.spacing / (seconds + 1e-9))
         route[LIMIT, i] = min(limit, band.top_speed)
+    aim = min(max(loose, 1), 4)  # too fast to turn onto this point, it would circle its goal
+    x, y = route[X, aim], route[Y, aim]
+    for i in range(aim):
+        arc_radius = (x * x + y * y) / (2 * (abs(y) if x > 0 else math.sqrt(x * x + y * y)) + 1e-9)
+        route[LIMIT, i] = min(route[LIMIT, i], 0.5 * band.top_turn_rate * arc_radius)
     for i in range(WIDTH - 2, -1, -1):
         route[LIMIT, i] = min(
             route[LIMIT, i], math.sqrt(route[LIMIT, i + 1] ** 2 + 1.4 * band.acceleration * band.spacing)
@@ -132,7 +137,7 @@ def _stretch(
             store(route, LIMIT * WIDTH, FAR)
             for _ in range(relaxations):
                 _relax(points[robot, ALL], counts[robot, ALL], band, loose, route)
-            _limit_speeds(band, route)
+            _limit_speeds(band, loose, route)
 
 
 @helper

@@ -36,7 +36,12 @@ class Learner(ABC):
         task.reset(seed)
         inputs, actions = task.observations.shape[1], task.allowed.shape[1]
         self.architecture = Architecture(
-            inputs=inputs, actions=actions, hidden=settings.hidden, activation=settings.activation, critic=critic
+            inputs=inputs,
+            actions=actions,
+            hidden=settings.hidden,
+            activation=settings.activation,
+            critic=critic,
+            per_action=getattr(task, "per_action", False) and not network,
         )
         self.policy = make_policy(self.architecture, network, seed)
         self.weights = weights_of(self.policy)

@@ -7,6 +7,8 @@ import numpy as np
 
 from core.compiling import helper, integer, kernel
 from core.geometry import rotation
+from robot.guard.braking import margin_of
+from robot.model import Robot
 from robot.perception.binning import BinnedScan
 from robot.perception.mapping import occupancy_grid
 from robot.perception.mapping.occupancy_grid import (
@@ -192,6 +194,13 @@ def probe_unswept(status: np.ndarray, headers: np.ndarray, grids: np.ndarray, ce
                     out[robot, direction, step // steps] += 1 / steps
 
 
+def planning_radius(robot: Robot) -> float:
+    """Half the narrowest gap to plan through. A polygon that cannot reverse keeps to where it can turn round."""
+    if robot.is_ideal:
+        return robot.radius
+    return (robot.girth.passing if robot.reverses else robot.radius) + margin_of(robot)
+
+
 class GridPlanner:
     """Each robot's own occupancy grid, and a path on it to the goal.
 
@@ -208,7 +217,7 @@ class GridPlanner:
         count = len(readings.status)
         self._odometry = readings.status
         self.status = readings.status.copy() if readings.prior_map else readings.status
-        self.cell = readings.robot.girth.passing * CELL_PER_RADIUS
+        self.cell = planning_radius(readings.robot) * CELL_PER_RADIUS
         patience = max(
             PATIENCE, 12 * self.cell / readings.robot.top_speed + math.pi / (readings.robot.top_turn_rate or 1)
         )

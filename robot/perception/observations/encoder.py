@@ -12,6 +12,7 @@ from core.simd import aligned_zeros
 from robot.actions import undoing_turns
 from robot.model import Robot
 from robot.perception.mapping.guidance import FrontierPlanner
+from robot.perception.prospects import FEATURES
 from robot.perception.walker_features import NEAREST
 from robot.readings import Readings
 
@@ -20,9 +21,13 @@ _GUIDANCE = 7
 
 
 class Observation(Settings, frozen=True, kw_only=True):
-    """What a network sees. `scans` and `compass` belong to the thesis's kind, and the rest to the pooled one."""
+    """What a network sees. `scans` and `compass` belong to the thesis's kind, and the rest to the pooled one.
 
-    kind: Literal["pooled", "thesis"] = "pooled"
+    `prospects` describes each action by what would follow it, which suits any robot. Of the rest it heeds only whether
+    `chart` is "frontier".
+    """
+
+    kind: Literal["pooled", "prospects", "thesis"] = "pooled"
     sectors: Annotated[int, Meta(ge=4, le=2048)] = 60
     memory_cell: Annotated[float, Meta(ge=0.05, le=10)] = 0.5  # m
     memory_directions: Annotated[int, Meta(ge=0, le=64)] = 12
@@ -38,6 +43,8 @@ class Observation(Settings, frozen=True, kw_only=True):
         if self.kind == "thesis":
             return {"scans": self.scans * robot.lidar.beams, "compass": self.compass}
         actions = len(robot.actions)
+        if self.kind == "prospects":
+            return {"prospects": actions * FEATURES}
         parts = {"sectors": self.sectors, "goal": 3, "last_action": actions, "unsafe": actions}
         parts["visits"] = 1 + self.memory_directions * len(self.memory_distances)
         parts |= {"risks": 2 * actions, "movers": 4 * NEAREST} if self.movers else {}

@@ -42,11 +42,12 @@ def suite_world(suite: str, part: str, number: int, scale: float = 1.0) -> World
     return replace(world, name=f"{suite}:{part}:{number}", walkers=walkers, faults=chosen)
 
 
+def suite_layout(suite: str, part: str, number: int, girth: Girth | float) -> Layout:
+    """A world, scaled so that a robot of `girth` finds its doors as tight as the usual robot does."""
+    passing, turning = as_girth(girth)
+    return Layout(suite_world(suite, part, number, max(passing, turning / 1.3) / USUAL_RADIUS), girth, drawn_goals=4)
+
+
 @lru_cache(maxsize=6)
 def suite_layouts(suite: str, part: str, girth: Girth | float, count: int | None = None) -> tuple[Layout, ...]:
-    """A part's worlds, scaled so that a robot of `girth` finds their doors as tight as the usual robot does."""
-    passing, turning = as_girth(girth)
-    scale = max(passing, turning / 1.3) / USUAL_RADIUS
-    return tuple(
-        Layout(suite_world(suite, part, i, scale), girth, drawn_goals=4) for i in range(count or SUITE_SIZES[suite])
-    )
+    return tuple(suite_layout(suite, part, i, girth) for i in range(count or SUITE_SIZES[suite]))
