@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.compiling import helper
-from core.simd import WIDTH, load, maximum, minimum, repeat, smallest
+from core.compiling import helper, integer
+from core.simd import WIDTH, Lanes, load, maximum, minimum, repeat, smallest, sqrt
 from core.trigonometry import cos_sin
 from robot.footprint import convex_hull
 from robot.model import Robot
 from robot.motion import Dynamics, Motion, glide
 
 FAR = 1e4
+LEAST_MARGIN = 0.015  # m, besides the lidar's noise
+HARD = 0.6  # the share of the margin within which nothing may come any closer
 WIDE = 0.4  # m; `roll` does not tell wider gaps apart
 
 
@@ -27,8 +29,8 @@ class Body(NamedTuple):
     lever: float  # m that the outline moves for each radian turned
 
 
-def body_of(robot: Robot) -> Body:
-    if not robot.footprint:
+def body_of(robot: Robot, as_disc: bool = False) -> Body:
+    if as_disc or not robot.footprint:
         return Body(np.empty((0, 3), np.float32), float(robot.radius), 0.0)
     corners = convex_hull(robot.footprint)
     edges = np.roll(corners, -1, axis=0) - corners
@@ -37,23 +39,51 @@ def body_of(robot: Robot) -> Body:
     return Body(sides.astype(np.float32), float(robot.radius), float(robot.radius))
 
 
+def margin_of(robot: Robot) -> float:
+    """Metres that the guard keeps from obstacles, at a creep."""
+    return LEAST_MARGIN + robot.lidar.noise
+
+
+@helper
+def gaps(body: Body, x: Lanes, y: Lanes) -> Lanes:
+    """From the body to points in its own frame, or less beyond a corner. Negative for a point inside."""
+    if not len(body.sides):
+        return sqrt(x * x + y * y) - body.radius
+    gap = repeat(-FAR)
+    for side in range(len(body.sides)):
+        gap = maximum(gap, x * body.sides[side, 0] + y * body.sides[side, 1] - body.sides[side, 2])
+    return gap
+
+
+@helper
+def _gaps_at(points: np.ndarray, i: int, body: Body, pose: Motion, cos: float, sin: float) -> Lanes:
+    dx, dy = load(points, i) - pose.x, load(points, points.shape[1] + i) - pose.y
+    return gaps(body, dx * cos + dy * sin, dy * cos - dx * sin)
+
+
 @helper
 def clearance(points: np.ndarray, count: int, body: Body, pose: Motion) -> float:
-    """Metres from the body at `pose` to the nearest point, or less beyond a corner. Negative if one is inside."""
-    least, capacity = repeat(FAR), points.shape[1]
+    """The least of the `gaps` of the body at `pose`."""
+    least = repeat(FAR)
     if not len(body.sides):
         for i in range(0, count, WIDTH):
-            dx, dy = load(points, i) - pose.x, load(points, capacity + i) - pose.y
+            dx, dy = load(points, i) - pose.x, load(points, points.shape[1] + i) - pose.y
             least = minimum(least, dx * dx + dy * dy)
         return math.sqrt(smallest(least)) - body.radius
     cos, sin = cos_sin(pose.heading)
     for i in range(0, count, WIDTH):
-        dx, dy = load(points, i) - pose.x, load(points, capacity + i) - pose.y
-        x, y, gap = dx * cos + dy * sin, dy * cos - dx * sin, repeat(-FAR)
-        for side in range(len(body.sides)):
-            gap = maximum(gap, x * body.sides[side, 0] + y * body.sides[side, 1] - body.sides[side, 2])
-        least = minimum(least, gap)
+        least = minimum(least, _gaps_at(points, integer(i), body, pose, cos, sin))
     return float(smallest(least))
+
+
+@helper
+def closing(points: np.ndarray, count: int, body: Body, before: Motion, after: Motion, within: float) -> float:
+    """The most that any point which ends up `within` so many metres has come closer."""
+    least, first, last = repeat(0), cos_sin(before.heading), cos_sin(after.heading)
+    for i in range(0, count, WIDTH):
+        was = minimum(_gaps_at(points, integer(i), body, before, *first), within)
+        least = minimum(least, _gaps_at(points, integer(i), body, after, *last) - was)
+    return -float(smallest(least))
 
 
 @helper

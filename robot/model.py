@@ -124,9 +124,9 @@ class Robot(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.footprint is not None:
             check_footprint(self.footprint)
-            if self.radius and abs(self.radius - self.girth.turning) > 1e-6:
+            if self.radius and abs(self.radius - girth_of(self.footprint).turning) > 1e-6:
                 raise UserError("give either a radius or a footprint, not both.")
-            force_setattr(self, "radius", self.girth.turning)
+            force_setattr(self, "radius", girth_of(self.footprint).turning)
         if self.radius < 0.01:
             raise UserError("give the robot a radius of at least 0.01 m, or a footprint.")
         if self.drive:
@@ -155,7 +155,8 @@ class Robot(Settings, frozen=True, kw_only=True):
 
     @property
     def girth(self) -> Girth:
-        return girth_of(self.footprint) if self.footprint else as_girth(self.radius)
+        """A polygon that cannot reverse needs room to turn round wherever it goes."""
+        return girth_of(self.footprint) if self.footprint and self.reverses else as_girth(self.radius)
 
     def in_camera(self, angles: np.ndarray) -> np.ndarray:
         """Whether the camera covers each of some angles of the lidar. It looks along the lidar's axis."""

@@ -46,7 +46,7 @@ def load_plan(folder: Path) -> Plan:
     if not (folder / PLAN).exists():
         raise UserError(f"{folder}: there is no run here to resume. Start one without --resume.")
     with blame(folder / PLAN):
-        plan = read_settings(folder / PLAN, Plan)
+        plan = read_settings(folder / PLAN, Plan, newest=2)
         if not (plan.seconds or plan.steps):
             raise UserError("the run has no length. Set seconds or steps.")
     return plan

@@ -9,19 +9,17 @@ import shapely
 from core.compiling import helper, integer, kernel
 from core.simd import WIDTH, aligned_copy, lane, load, lowest_bit
 from core.trigonometry import cos_sin
-from robot.clearance import Body, body_of, clearance, rim_speed
+from robot.clearance import HARD, Body, body_of, clearance, closing, margin_of, rim_speed
 from robot.footprint import convex_hull
 from robot.model import Robot
 from robot.motion import Dynamics, Motion, after_latency, dynamics_of, glide
 from robot.perception.surroundings import NEAR, Memory, Surroundings, seen_free
 from robot.readings import Readings
 
-LEAST_MARGIN = 0.015  # m, besides the lidar's noise
 # The margin grows with the way travelled, since the wheels never do quite as they are told.
 SURE_WITHIN, DOUBT, MOST_DOUBT = 0.1, 0.06, 0.06  # m, m for each m, and m
 FINEST, COARSEST, SHARPEST = 0.025, 0.15, 0.3  # between the poses that are checked: m, m and radians
 UNSEEN = 0.03  # m; entering unseen floor is as bad as cutting the margin by this
-RETREAT = 0.1  # m of clearance that it must gain for each m, when deep inside the margin
 LEADING = 0.25  # a point of the outline leads if this share of its motion is outwards
 
 
@@ -30,11 +28,6 @@ class Limits(NamedTuple):
     dynamics: Dynamics
     outline: np.ndarray  # (groups, 4, WIDTH) points round the body, and their outward normals
     margin: float
-
-
-def margin_of(robot: Robot) -> float:
-    """Metres that the guard keeps from obstacles, at a creep."""
-    return LEAST_MARGIN + robot.lidar.noise
 
 
 def _outline(robot: Robot) -> np.ndarray:
@@ -81,12 +74,11 @@ def _shortfall(
 ) -> float:  # fmt: skip
     """Metres by which an action cuts the margin, from a `motion` with a clearance of `gap`. It stops at `tolerated`.
 
-    A robot that is inside the margin already may move, but no closer. Deep inside, it must reverse or clearly draw
-    away, or noise would let it creep into contact.
+    A robot that is inside the margin already may move, but no closer. Deep inside, that holds for each point on its
+    own, or noise would let it creep into contact.
     """
     body, dynamics, points, count = limits.body, limits.dynamics, memory.points[robot, NEAR], memory.counts[robot, NEAR]
-    least, retreat = min(limits.margin, gap - 1e-6), RETREAT * (gap < 0.7 * limits.margin and speed >= 0)
-    retreat *= speed != 0 or turn_rate != 0
+    start, least = motion, min(limits.margin, gap - 0.001)
     holding, travel, worst, checked = dynamics.period, 0.0, 0.0, motion
     unchecked, needed = 0.0, least
     while worst <= tolerated:
@@ -107,10 +99,12 @@ def _shortfall(
         dx, dy = motion.x - before.x, motion.y - before.y
         moved = math.sqrt(dx * dx + dy * dy) + body.lever * abs(motion.heading - before.heading)
         travel, gap, unchecked = travel + moved, gap - moved, unchecked + moved
-        needed = min(least + retreat * travel, limits.margin) + min(DOUBT * max(travel - SURE_WITHIN, 0), MOST_DOUBT)
+        needed = least + min(DOUBT * max(travel - SURE_WITHIN, 0), MOST_DOUBT)
         if gap < needed + COARSEST:  # until then `gap` is a bound that is good enough
             gap = clearance(points, count, body, motion)
         worst = max(worst, needed - gap)
+        if gap < HARD * limits.margin:
+            worst = max(worst, closing(points, count, body, start, motion, HARD * limits.margin) - 1e-6)
         if unchecked > COARSEST / 2:
             worst = max(
                 worst, 0 if _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion) else UNSEEN

@@ -12,8 +12,7 @@ import numpy as np
 
 from core.compiling import helper, kernel
 from core.simd import aligned_zeros
-from robot.clearance import WIDE, Body, body_of, clearance, roll
-from robot.guard.braking import margin_of
+from robot.clearance import WIDE, Body, body_of, clearance, margin_of, roll
 from robot.model import Robot
 from robot.motion import SPEED, TURN_RATE, Dynamics, Motion, after_latency, dynamics_of
 from robot.perception.collision_risk import CollisionRisk
@@ -78,7 +77,13 @@ def scales_of(robot: Robot) -> Scales:
     near, lane = 1.3 * robot.radius + 0.05, robot.radius + 0.25 * robot.top_speed
     limits = (float(robot.top_speed), float(robot.top_turn_rate or 1))
     return Scales(
-        body_of(robot), dynamics_of(robot), max(HOLD, robot.period), margin_of(robot) + 0.005, *limits, near, lane
+        body_of(robot, as_disc=not robot.reverses),
+        dynamics_of(robot),
+        max(HOLD, robot.period),
+        margin_of(robot) + 0.005,
+        *limits,
+        near,
+        lane,
     )
 
 

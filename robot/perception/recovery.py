@@ -6,8 +6,7 @@ import numpy as np
 
 from core.compiling import kernel, record
 from robot.actions import undoing_turns
-from robot.clearance import Body, clearance, roll
-from robot.guard.braking import margin_of
+from robot.clearance import Body, body_of, clearance, margin_of, roll
 from robot.motion import Dynamics, after_latency, dynamics_of
 from robot.perception.surroundings import NEAR, Surroundings
 from robot.perception.walker_features import WalkerSummary
@@ -15,7 +14,6 @@ from robot.readings import Readings
 
 # Seconds in one place after which a robot may no longer wait, and must back off; and for how long it does.
 RESTLESS, WEDGED, BACKING = 1.0, 4.0, 1.2
-VENTURE = 15.0  # s, after which a polygon that cannot reverse may go where it cannot turn round
 ANCHOR = record("x y since", "serial")
 
 
@@ -71,7 +69,7 @@ def _narrow(
             for action in range(len(actions)):
                 speed, turn_rate, fine = actions[action, 0], actions[action, 1], allowed[robot, action]
                 if strictness:
-                    fine &= roomy[robot, action] or waited > VENTURE
+                    fine &= roomy[robot, action]
                 if strictness > 1:
                     fine &= not undoing[reading["last_action"], action]
                     fine &= speed != 0 or turn_rate != 0 or waited < RESTLESS or abs(reading["speed"]) > 0.02
@@ -97,11 +95,11 @@ class Recovery:
         self._roomy, self._circle = np.ones_like(readings.allowed), None
         if robot.footprint and not robot.reverses:
             self._circle = (
-                Body(np.empty((0, 3), np.float32), robot.radius, 0.0),
+                body_of(robot, as_disc=True),
                 dynamics_of(robot),
-                margin_of(robot) + 0.01,
+                margin_of(robot),
             )
-        slowness = max(1.0, 1.2 / (robot.top_turn_rate or 1), 2 * robot.radius / robot.top_speed)
+        slowness = max(0.5, 1.2 / (robot.top_turn_rate or 1), 2 * robot.radius / robot.top_speed)
         tables = (np.array(robot.actions, float), undoing_turns(robot))
         self._actions = tables[0]
         self._arguments = (self._roomy, *tables, float(robot.radius), slowness, anchors, self.stalled, self._sensible)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from core.compiling import helper, integer, kernel, record
-from core.simd import WIDTH, aligned_zeros
+from core.simd import WIDTH, aligned_zeros, lane, repeat
 from core.trigonometry import cos_sin
-from robot.clearance import FAR
+from robot.clearance import FAR, HARD, Body, body_of, gaps, margin_of
 from robot.model import Robot
 from robot.motion import stopping_distance
 from robot.perception.binning import BinnedScan, bin_at
@@ -28,7 +28,7 @@ LOOK_AHEAD = 1.6  # s at top speed, for the latter
 SAME_THING = 0.06  # m along a beam, between a remembered obstacle and a return
 UNANSWERED = 0.5  # radians from the lidar's axis, beyond which no return may mean a blind sector
 # `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view.
-VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell")
+VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell hard")
 START = record("x y", "serial")
 
 
@@ -36,6 +36,7 @@ class Memory(NamedTuple):
     """The arrays of N robots' `Surroundings`."""
 
     views: np.ndarray  # (1,) VIEW
+    body: Body
     angles: np.ndarray  # (bins,)
     directions: np.ndarray  # (bins, 2)
     ranges: np.ndarray  # (N, bins) from the lidar
@@ -108,6 +109,8 @@ def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float
             if beyond > SAME_THING:
                 stays |= value & LOW > 0 and (off_axis > view["cone"] - 0.03 or distance < view["camera_near"] + 0.02)
                 stays |= beyond + distance >= view["max_range"] - 1e-3 and off_axis > UNANSWERED
+            elif x * x + y * y < (view["radius"] + view["hard"]) ** 2:  # one lucky scan must not unblock a touch
+                stays |= lane(gaps(memory.body, repeat(x), repeat(y)), 0) < view["hard"]
             if stays:
                 _list_point(memory, robot, x, y)
             else:
@@ -201,7 +204,10 @@ def _view_of(robot: Robot) -> np.ndarray:
     cone = math.radians(camera.field_of_view / 2) or -1
     ranges = (lidar.min_range, float(np.float32(lidar.max_range)))
     cell = max(min(0.04, robot.radius / 3), reach / 60)
-    return np.array([(*lidar.pose, *ranges, cone, camera.min_range, robot.radius, reach, sight, cell)], VIEW)
+    return np.array(
+        [(*lidar.pose, *ranges, cone, camera.min_range, robot.radius, reach, sight, cell, HARD * margin_of(robot))],
+        VIEW,
+    )
 
 
 class Surroundings:
@@ -212,9 +218,9 @@ class Surroundings:
         starts = np.zeros(count, START)
         starts["serial"] = -1
         self.memory = Memory(
-            _view_of(readings.robot), bins.angles, bins.directions, bins.sensed, np.full_like(bins.sensed, np.inf),
-            starts, np.zeros((count, SIDE * SIDE), np.uint32), aligned_zeros(count, 2, 2, CAPACITY),
-            np.zeros((count, 2), np.int64),
+            _view_of(readings.robot), body_of(readings.robot), bins.angles, bins.directions, bins.sensed,
+            np.full_like(bins.sensed, np.inf), starts, np.zeros((count, SIDE * SIDE), np.uint32),
+            aligned_zeros(count, 2, 2, CAPACITY), np.zeros((count, 2), np.int64),
         )  # fmt: skip
 
     def update(self, readings: Readings) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 
 from core.compiling import helper, integer, kernel
 from core.geometry import rotation
-from robot.guard.braking import margin_of
-from robot.model import Robot
+from robot.clearance import margin_of
 from robot.perception.binning import BinnedScan
 from robot.perception.mapping import occupancy_grid
 from robot.perception.mapping.occupancy_grid import (
@@ -23,14 +22,14 @@ from robot.perception.mapping.occupancy_grid import (
     SWEPT,
     TIGHT,
 )
-from robot.perception.mapping.path_planning import CELL, COST, HEAP_SIZE, LONGEST_PATH, cost_of, search
+from robot.perception.mapping.path_planning import CELL, COST, HEAP_SIZE, LONGEST_PATH, cost_at, search
 from robot.perception.mapping.priors import extend_walls
 from robot.perception.tracking import Tracker
 from robot.readings import Readings
 
 STALE_COST = 250  # by which a path may grow dearer before it is planned again
 REPLAN_EVERY = 12.0  # s
-PATIENCE = 6.0  # s in one place before the way ahead is marked as stuck; a slow robot gets longer
+PATIENCE = 13  # cells that a robot could have driven, after turning round, before the way ahead is marked as stuck
 DRAW_EVERY = 0.29  # s at most between the scans that are drawn
 DRAW_AFTER = 0.9  # cells of travel
 WAYPOINTS = 24  # two cells apart
@@ -55,7 +54,7 @@ def _is_stale(header: np.void, cells: np.ndarray, path: np.ndarray, x: float, y:
             header["cursor"], nearest = i, dx * dx + dy * dy
     dearer = 0
     for i in range(header["cursor"] + 1, header["length"] - 1):
-        dearer += cost_of(integer(cells[path[i, CELL]])) - path[i, COST]
+        dearer += cost_at(cells, integer(path[i, CELL])) - path[i, COST]
     return nearest > 16 or dearer > STALE_COST
 
 
@@ -194,13 +193,6 @@ def probe_unswept(status: np.ndarray, headers: np.ndarray, grids: np.ndarray, ce
                     out[robot, direction, step // steps] += 1 / steps
 
 
-def planning_radius(robot: Robot) -> float:
-    """Half the narrowest gap to plan through. A polygon that cannot reverse keeps to where it can turn round."""
-    if robot.is_ideal:
-        return robot.radius
-    return (robot.girth.passing if robot.reverses else robot.radius) + margin_of(robot)
-
-
 class GridPlanner:
     """Each robot's own occupancy grid, and a path on it to the goal.
 
@@ -217,10 +209,9 @@ class GridPlanner:
         count = len(readings.status)
         self._odometry = readings.status
         self.status = readings.status.copy() if readings.prior_map else readings.status
-        self.cell = planning_radius(readings.robot) * CELL_PER_RADIUS
-        patience = max(
-            PATIENCE, 12 * self.cell / readings.robot.top_speed + math.pi / (readings.robot.top_turn_rate or 1)
-        )
+        robot = readings.robot
+        self.cell = (robot.girth.passing + margin_of(robot) * (not robot.is_ideal)) * CELL_PER_RADIUS
+        patience = max(PATIENCE * self.cell / robot.top_speed + math.pi / (robot.top_turn_rate or 1), 2.5)
         self.headers = np.zeros(count, HEADER)
         self.headers["serial"] = -1
         # NumPy would ask for huge pages, and a small map would then pay for clearing all of each grid.

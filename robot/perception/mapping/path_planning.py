@@ -9,6 +9,7 @@ from core.geometry import STEP_X, STEP_Y, wrap
 from robot.perception.mapping.occupancy_grid import (
     BLOCKED,
     BLOCKED_ONE,
+    CELL_PER_RADIUS,
     CLOSE,
     MARGIN,
     POINT,
@@ -36,6 +37,7 @@ STRAIGHT, DIAGONAL = 128, 181  # the lengths of steps
 # and dearer the more returns bear it out.
 OPEN, UNKNOWN, CLOSE_COST, TIGHT_COST, STUCK_COST, WALL_COST = 10, 16, 4, 22, 120, 3000
 PRESUMED_COST, SHADED_COST = 200, 90  # on top of UNKNOWN: a wall probably hides there
+PINCH_COST, SNUG = 400, 1.4  # for a gap just as wide as the robot; it falls to 0 at this many widths
 DOOR_COST, DOOR_FREE_WITHIN = 600, 32
 FRONTIER_MASS = 18  # of the 25 cells around a frontier must be unswept, or it is a crumb
 CRUMB_COST, TURN_COST = 1500, 30  # the latter for each radian
@@ -50,6 +52,36 @@ def cost_of(value: int) -> int:
     if not value & SEEN:
         base += PRESUMED_COST * (value & PRESUMED > 0) + SHADED_COST * (value & SHADED > 0)
     return int(base + failures * STUCK_COST + (TIGHT_COST if value & TIGHT else CLOSE_COST if value & CLOSE else 0))
+
+
+@helper
+def _return_in(cells: np.ndarray, at: int, i: int, j: int) -> tuple[float, float]:
+    """Where the return lies in the cell that is i rows and j columns from `at`."""
+    code = integer(cells[np.uint64(at + i * SIDE + j)] & POINT) - 1
+    return j + (code % 15 - 7) / 15, i + (code // 15 - 7) / 15
+
+
+@helper
+def pinch_cost(cells: np.ndarray, at: int) -> int:
+    """For a cell between two returns that leave the robot little room. Cells are too coarse to show such a gap."""
+    if not cells[at] & TIGHT or cells[at] & BLOCKED:
+        return 0
+    x = y = width = 9.0
+    for opposite in (False, True):
+        for i in range(-2, 3):
+            for j in range(-2, 3):
+                if cells[np.uint64(at + i * SIDE + j)] & POINT:
+                    px, py = _return_in(cells, at, i, j)
+                    if not opposite and px * px + py * py < x * x + y * y:
+                        x, y = px, py
+                    elif opposite and px * x + py * y < 0:
+                        width = min(width, math.sqrt((px - x) ** 2 + (py - y) ** 2) * CELL_PER_RADIUS / 2)
+    return int(PINCH_COST * (max(SNUG - width, 0) / (SNUG - 1)) ** 2 + WALL_COST / 2 * (width < 1))
+
+
+@helper
+def cost_at(cells: np.ndarray, at: int) -> int:
+    return cost_of(integer(cells[at])) + pinch_cost(cells, at)
 
 
 @helper
@@ -126,6 +158,7 @@ def search(
                 continue
         if not (low_x < x < high_x and low_y < y < high_y):
             continue
+        spent += pinch_cost(cells, integer(at)) * (at != start)
         roomy = goal >= 0 and not cells[at] & (CLOSE | STUCK)
         stride = 1 + (roomy and not (x | y) & 1)
         toll = 0 if roomy or goal < 0 or is_doorway(cells, at) else _toll(math.hypot(x - goal_x, y - goal_y))
@@ -161,4 +194,4 @@ def search(
             heap[count], count = end, count + 1
     header["length"] = min(count, LONGEST_PATH)
     for i in range(header["length"]):
-        path[i, CELL], path[i, COST] = heap[count - 1 - i], cost_of(integer(cells[heap[count - 1 - i]]))
+        path[i, CELL], path[i, COST] = heap[count - 1 - i], cost_at(cells, integer(heap[count - 1 - i]))
