@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cli.options import Drivers, Faults, Force, Json, Plugins, RobotName, Scale, Seed, TaskName, Walkers
+from cli.options import Drivers, Faults, Force, Json, NoGuard, Plugins, RobotName, Scale, Seed, TaskName, Walkers
 from cli.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -35,8 +35,11 @@ def evaluate(
     scale: Scale = None,
     routes: Annotated[str, Option(help="pairs_random, pairs_in_order, all_random or all_in_order.")] = "pairs_random",
     new_goal: Annotated[bool, Option("--new-goal", help="Draw another goal on arrival, instead of ending.")] = False,
-    no_guard: Annotated[bool, Option("--no-guard", help="Switch the collision guard off.")] = False,
+    no_guard: NoGuard = False,
     no_camera: Annotated[bool, Option("--no-camera", help="Switch the depth camera off.")] = False,
+    time_limit: Annotated[float | None, Option(help="Seconds for each episode.  [default: to fit the route]")] = None,
+    with_map: Annotated[bool, Option("--with-map", help="Give drivers a map of the building.")] = False,
+    prior_map: Annotated[str | None, Option(help="Give them this map instead, which may be out of date.")] = None,
     as_json: Json = False,
     trace: Annotated[Path | None, Option(help="Write every episode's path here, as JSON lines.")] = None,
     report: Annotated[Path | None, Option(help="Write an HTML report and a CSV into this folder.")] = None,
@@ -65,13 +68,14 @@ def evaluate(
         map_sets = [
             (map_set, 100 if episodes is None else episodes) for map_set in load_map_sets(maps, chosen.girth, scale)
         ]
-    rules = {
+    rules: dict[str, object] = {
         "task": task.lower(),
         "walkers": walkers,
         "faults": [fault.lower() for fault in faults or ()],
         "routes": routes.lower(),
     }
     rules |= {"new_goal": new_goal, "guard": not no_guard, "camera": not no_camera}
+    rules |= {"time_limit": time_limit, "prior_map": prior_map or with_map}
     trials = [Trial(map_set, chosen, count, seed, **rules) for map_set, count in map_sets]
     with progress_bar("evaluate") as show:
         comparison = compare(loaded, trials, bool(trace or report), show)

@@ -9,9 +9,9 @@ MAP_HELP = "A bundled map, a generated one such as maze:7, or a map file."
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
 Seed = Annotated[int, Option(min=0, max=2**40, help="Decides every random draw.")]
-RobotName = Annotated[
-    str | None, Option("--robot", help="A bundled robot (turtlebot2, burger) or a robot's TOML file.")
-]
+ROBOT_HELP = "A bundled robot (turtlebot2, kobuki, jackal, turtlebot4, burger) or a robot's TOML file."
+RobotName = Annotated[str | None, Option("--robot", help=ROBOT_HELP)]
+NoGuard = Annotated[bool, Option("--no-guard", help="Switch the collision guard off.")]
 Scale = Annotated[float | None, Option(help="Metres a pixel, cell or unit, for a map with no scale of its own.")]
 Drivers = Annotated[list[str], Argument(metavar="DRIVER...", help="Agents, classical drivers, RULE:A,B,C or quorum.")]
 TaskName = Annotated[str, Option(help="goal or explore.")]

@@ -12,13 +12,13 @@ _SLAM = "Save its map with ROS's map saver, and open that YAML file."
 # What it is, the suffixes that it has, a pattern in its first lines, and what to do instead.
 _KINDS = (
     ("Nav2's parameters", ".yaml .yml", r"ros__parameters",
-     "A map is the YAML file that map_server loads, and a robot is a TOML file."),
+     "A map is the YAML file that map_server loads, and `robot import` makes a robot from this one."),
     ("a rosbag's metadata", ".yaml .yml", r"rosbag2_bagfile_information", _SLAM),
     ("a Flatland world", ".yaml .yml", r"^layers\s*:", "Open the YAML file that one of its layers gives as its map."),
     ("an IR-SIM world", ".yaml .yml", r"^(world|obstacle)\s*:",
      "Open its obstacle_map picture with a scale, or draw it in the Editor."),
     ("an Open-RMF building", ".yaml .yml", r"^levels\s*:", "Open a level's drawing, with a scale."),
-    ("a Gazebo world", ".world .sdf", r"<(sdf|gazebo|world)\b", _SLAM),
+    ("a map", ".world .sdf", r"<(sdf|gazebo|world)\b", "Give it as --map."),
     ("a Stage world", ".world .inc", r"^\s*(include\s+\"|define\s|[a-z_]+\s*\(\s*($|[a-z_]+\s+[\"\[]))",
      "Open the picture that it gives as its bitmap, with a scale."),
     ("a Webots world", ".wbt", "", _SLAM),

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AgentDriver", "Command", "Comparison", "Driver", "Ensemble", "Navigator", "Odometry", "Outcome", "Plan", "Poll",
-    "Readings", "Region", "Result", "Robot", "Run", "Scan", "Snapshot", "Step", "UserError", "World", "evaluate",
-    "export", "load_driver", "load_map", "load_plugin", "load_robot", "make_plan", "rule", "save_ensemble", "train",
+    "PriorMap", "Readings", "Region", "Result", "Robot", "Run", "Scan", "Snapshot", "Step", "UserError", "World",
+    "evaluate", "export", "load_driver", "load_map", "load_plugin", "load_robot", "make_plan", "rule", "save_ensemble",
+    "train",
 ]  # fmt: skip
 
 for _name, _preset in {"Navigate": "default", "Thesis": "thesis", "Explore": "explore"}.items():

@@ -7,7 +7,8 @@ from agents.training.shortcut import train
 from core.errors import UserError
 from core.task import Outcome
 from deploy.export import export
-from deploy.navigator import Command, Navigator, Odometry, Scan
+from deploy.navigator import Command, Navigator, Odometry
+from deploy.scans import Scan
 from ensemble.catalogue import load_driver, load_plugin
 from ensemble.ensemble import Ensemble
 from ensemble.rules import Poll, rule
@@ -16,6 +17,7 @@ from experiments.comparison import Comparison
 from experiments.evaluation import Result, evaluate
 from robot.driver import Driver
 from robot.model import Robot, load_robot
+from robot.prior_map import PriorMap
 from robot.readings import Readings
 from simulator.own_reward import Step
 from simulator.worlds.formats import load_map

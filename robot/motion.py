@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.compiling import helper
+from core.compiling import helper, kernel
 from core.geometry import along_arc
 from robot.model import Robot
 
@@ -51,7 +51,7 @@ def stopping_distance(robot: Robot, speed: float | None = None) -> float:
     return speed * (dynamics.period + dynamics.latency) + speed * speed / (2 * dynamics.acceleration)
 
 
-@helper
+@kernel
 def give_command(commands: np.ndarray, speed: float, turn_rate: float, stamp: float) -> None:
     if speed != commands[0, SPEED] or turn_rate != commands[0, TURN_RATE]:
         for i in range(len(commands) - 1, 0, -1):

@@ -10,6 +10,7 @@ import numpy as np
 
 from core.errors import UserError, blame, suggest
 from core.file_kinds import expecting
+from core.files import read_text
 from core.names import BUNDLED, refuse_ambiguous, split_bundled
 from maps import BUNDLED_MAPS
 from simulator.worlds.generators.families import FAMILIES, generate
@@ -21,6 +22,7 @@ PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".pbm", ".ppm", ".gif", ".t
 READERS = {
     ".toml": "native",
     ".world": "roblearn",
+    ".sdf": "gazebo",
     ".yaml": "ros",
     ".yml": "ros",
     ".svg": "svg",
@@ -76,8 +78,14 @@ def load_map(source: MapSource, scale: float | None = None) -> World:
     with blame(path), expecting("a map", path), np.errstate(all="ignore"):
         if path.suffix.lower() not in READERS:
             raise UserError(f"this is not a kind of map that QuorumNav reads: {', '.join(READERS)}.")
-        world: World = importlib.import_module(f"{__name__}.{READERS[path.suffix.lower()]}").read(path, scale)
+        world: World = importlib.import_module(f"{__name__}.{_reader_of(path)}").read(path, scale)
     return world
+
+
+def _reader_of(path: Path) -> str:
+    """RobLearn and Gazebo share a suffix."""
+    reader = READERS[path.suffix.lower()]
+    return "gazebo" if reader == "roblearn" and read_text(path).lstrip().startswith("<") else reader
 
 
 def _built_in(name: str) -> World:

@@ -5,8 +5,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
-from ruamel.yaml import YAML, YAMLError
 
+from core.documents import read_yaml
 from core.errors import UserError, blame, suggest
 from core.file_kinds import ForeignFileError
 from core.files import read_text
@@ -72,17 +72,7 @@ def image_of(path: Path) -> Path | None:
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
-    """Every value as text, since ROS's savers write numbers, such as -nan, that YAML does not know."""
-    try:
-        table = YAML(typ="base").load(read_text(path, MAX_YAML_BYTES).expandtabs(2))
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + 1}: " if mark else ""
-        raise UserError(
-            f"{place}not valid YAML: {getattr(error, 'problem', 'it has a forbidden character')}."
-        ) from None
-    except (RecursionError, TypeError):
-        raise UserError("the values are nested too deeply for a ROS map.") from None
+    table = read_yaml(path, MAX_YAML_BYTES)
     if not isinstance(table, dict):
         raise UserError("this is not a ROS map. It needs lines such as 'image: map.pgm', with a space after the colon.")
     table = {key.lower(): value for key, value in table.items() if isinstance(key, str)}

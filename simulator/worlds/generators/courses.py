@@ -13,7 +13,7 @@ NARROWEST = 2.0  # posts between the way through and any obstacle, centre to cen
 
 
 def course(seed: int) -> World:
-    """A walled lane, 4.5 m wide, with a field of posts between the start and the goal."""
+    """A lane of posts, 4.5 m wide and open at the far end, with a field of them between the start and the goal."""
     rng = np.random.default_rng(seed)
     while True:
         posts = rng.random((CELLS, CELLS)) < rng.uniform(0.15, 0.33)
@@ -28,5 +28,8 @@ def course(seed: int) -> World:
     centres = (np.argwhere(posts)[:, ::-1] + 0.5) * 2 * POST + (0, LEAD + 1)
     start = Region(side / 2, 1.0, 0.3, goal=False, heading=(math.pi / 2, math.pi / 2), exact=True)
     goal = Region(side / 2, side + 2 * LEAD + 2.5, 1.0, start=False)
+    beside = np.arange(-1, (LEAD + 1) / (2 * POST) - 1)[:, None] * (0, 2 * POST) + (POST, POST * 3)
+    behind = (np.arange(CELLS)[:, None] + 0.5) * (2 * POST, 0) + (0, POST)
+    centres = np.vstack([centres, beside[1:-1], beside[1:-1] + (side - 2 * POST, 0), behind])
     circles = np.column_stack([centres, np.full(len(centres), POST)])
-    return World(f"course:{seed}", (corners(0, 0, side, goal.y + 1.5),), circles=circles, regions=(start, goal))
+    return World(f"course:{seed}", (corners(-3, -3, side + 3, goal.y + 3),), circles=circles, regions=(start, goal))

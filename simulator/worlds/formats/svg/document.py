@@ -6,11 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-import defusedxml
-import defusedxml.ElementTree
-
+from core.documents import read_xml
 from core.errors import UserError
-from core.files import read_bytes
 
 MAX_ELEMENTS = 200_000  # counting each clone
 MAX_DEPTH = 100
@@ -31,12 +28,7 @@ class Document(NamedTuple):
 
 
 def open_document(path: Path) -> Document:
-    try:
-        root = defusedxml.ElementTree.fromstring(read_bytes(path, MAX_BYTES).lstrip(b" \t\r\n"))
-    except defusedxml.DefusedXmlException:
-        raise UserError("the file defines XML entities, which are unsafe. Save it as plain SVG.") from None
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise UserError(f"not valid XML: {error}.") from None
+    root = read_xml(path, MAX_BYTES)
     if tag_of(root) != "svg":
         raise UserError("this is not an SVG drawing.")
     by_id = {name: element for element in root.iter() if (name := element.get("id"))}
