@@ -5,12 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cli.options import Force, Plugins
+from cli.options import Force, Plugins, RobotName
 
 
 def export(
     driver: Annotated[str, Argument(help="An agent or an ensemble.")],
     out: Annotated[Path, Option(help="The folder for model.onnx and model.json.")],
+    robot: RobotName = None,
     force: Force = False,
     plugins: Plugins = None,
 ) -> None:
@@ -21,5 +22,5 @@ def export(
 
     for name in (onnx_export.MODEL, onnx_export.DESCRIPTION):
         refuse_existing(out / name, force)
-    onnx_export.export(load_driver(driver), out)
+    onnx_export.export(load_driver(driver), out, robot)
     print(f"Wrote {out / onnx_export.MODEL} and {out / onnx_export.DESCRIPTION}.")

@@ -7,23 +7,27 @@ from pathlib import Path
 
 import msgspec
 
+from agents.agent import AgentDriver
 from core.errors import UserError, import_extra
 from core.files import write_atomically
-from robot.driver import Driver
+from robot.driver import Driver, everyone
+from robot.model import DEFAULT_ROBOT, Robot, load_robot
 
 MODEL, DESCRIPTION = "model.onnx", "model.json"
 
 
-def export(driver: Driver, folder: str | Path) -> None:
-    """Write MODEL and DESCRIPTION into `folder`."""
-    if driver.robot is None:
+def export(driver: Driver, folder: str | Path, robot: str | Path | Robot | None = None) -> None:
+    """Write MODEL and DESCRIPTION into `folder`, for the actions of `robot`, or else of the driver's own."""
+    if not any(isinstance(member, AgentDriver) for member in everyone(driver)):
         raise UserError(f"'{driver.name}' has no network to export. Name an agent, or an ensemble with one.")
+    robot = load_robot(robot or driver.robot or DEFAULT_ROBOT)
+    driver.start(robot, 1)
     import_extra("onnxscript", "export")
     import torch  # slow to load
 
     from deploy.graph import DriverGraph
 
-    graph = DriverGraph(driver, len(driver.robot.actions)).eval().requires_grad_(False)
+    graph = DriverGraph(driver, robot).eval().requires_grad_(False)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional packages that are missing
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -46,5 +50,5 @@ def export(driver: Driver, folder: str | Path) -> None:
     description["outputs"] = {"probabilities": {"shape": ["batch", graph.actions], "meaning": meaning}}
     write_atomically(Path(folder, MODEL), model.model_proto.SerializeToString())
     write_atomically(
-        Path(folder, DESCRIPTION), json.dumps(description | {"robot": msgspec.to_builtins(driver.robot)}, indent=1)
+        Path(folder, DESCRIPTION), json.dumps(description | {"robot": msgspec.to_builtins(robot)}, indent=1)
     )

@@ -11,16 +11,19 @@ from agents.networks.modules import load_weights, make_policy
 from ensemble import rules
 from ensemble.ensemble import Ensemble
 from robot.driver import Driver, everyone
+from robot.model import Robot
 
 
 class DriverGraph(nn.Module):
     """A driver as a module. Calling it with no arguments finds out which `inputs` it needs."""
 
-    def __init__(self, driver: Driver, actions: int) -> None:
+    def __init__(self, driver: Driver, robot: Robot) -> None:
         super().__init__()
-        self.driver, self.actions = driver, actions
+        self.driver, self.robot, self.actions = driver, robot, len(robot.actions)
         self.agents = [member for member in everyone(driver) if isinstance(member, AgentDriver)]
-        self.policies = nn.ModuleList(make_policy(one.agent.card.network, one.parts.network) for one in self.agents)
+        self.policies = nn.ModuleList(
+            make_policy(one.agent.card.network.resized(self.actions), one.parts.network) for one in self.agents
+        )
         for policy, one in zip(self.policies, self.agents, strict=True):
             load_weights(policy, one.agent.weights)
         self.inputs: dict[str, dict[str, Any]] = {}
@@ -47,16 +50,17 @@ class DriverGraph(nn.Module):
 
     def _agent(self, driver: AgentDriver, read: Any) -> Tensor:
         card, meaning = driver.agent.card, "The encoder's output; docs/agents.md gives the layout."
-        details = {"encoder": msgspec.to_builtins(card.observation), "layout": card.observation.layout(card.robot)}
+        robot = self.robot if driver.any_robot else card.robot
+        details = {"encoder": msgspec.to_builtins(card.observation), "layout": card.observation.layout(robot)}
         if card.plugin and card.plugin.observation:
             meaning, details = (
                 "What your own function returns.",
                 {"function": msgspec.to_builtins(card.plugin.observation)},
             )
         logits, _ = self.policies[self.agents.index(driver)](
-            read("observation", card.network.inputs, meaning, **details)
+            read("observation", card.network.resized(self.actions).inputs, meaning, **details)
         )
-        meaning = "`allowed`, less a turn on the spot that would undo the last one: the encoder's `allowed`."
+        meaning = "`allowed`, less what would make the robot dither or stay stuck: the encoder's `allowed`."
         sensible = read("sensible", self.actions, meaning, "bool", tracks_movers=card.observation.movers)
         return torch.where(sensible, logits / driver.agent.temperature, -1e30).softmax(dim=1)
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from core.errors import UserError
+from deploy.scan_matching import ScanMatcher
 from deploy.scans import Scan, is_touching, resample_scan
+from deploy.smoother import Smoother
 from ensemble.catalogue import load_driver
 from robot.driver import Driver, ask, choose, everyone
 from robot.guard.braking import BrakingGuard
@@ -17,6 +19,7 @@ from robot.motion import give_command
 from robot.prior_map import PriorMap
 from robot.readings import NO_ACTION, Readings
 
+BLOCKED = "no action is safe"
 Point, Pose = tuple[float, float], tuple[float, float, float]
 
 
@@ -67,6 +70,8 @@ class Navigator:
             self.readings.vouched = np.zeros_like(self.readings.scan)
         else:
             self._must_see = swept_reach(self.robot, with_margin=False) > self.robot.radius + 0.001
+        self._smoother = Smoother(self.robot.drive, self.robot.period) if self.robot.drive else None
+        self._matcher, self._speed = ScanMatcher(self.robot.lidar), 0.0
         self._odometry: Odometry | None = None
         self._epoch: float | None = None  # stamps count from here, as a simulation's do from 0
         self._goal: tuple[float, float] | None = None
@@ -98,6 +103,10 @@ class Navigator:
             assert scan and odometry
             command = self._drive(scan, odometry, goal, on_map)
         give_command(self.readings.commands[0], float(command.linear), float(command.angular), float(status["stamp"]))
+        if self._smoother and command.reason not in ("", BLOCKED):
+            self._smoother.stop()  # it stops as hard as the base can
+        elif self._smoother:
+            return Command(*self._smoother.shape(*command[:2], status["turn_rate"], status["stamp"]), command.reason)
         return command
 
     def _drive(self, scan: Scan, odometry: Odometry, goal: Point | None, on_map: Pose | None) -> Command:
@@ -107,7 +116,7 @@ class Navigator:
         self._locate(odometry, goal, on_map)
         if goal is not None and math.dist(goal, odometry[:2]) <= self.goal_radius:
             return self._stop("arrived")
-        if reason := self._sense(scan):
+        if reason := self._sense(scan, odometry):
             return self._stop(reason)
         readings, status = self.readings, self.readings.status[0]
         action, is_due = int(status["last_action"]), status["stamp"] - self._decided_at >= 0.95 * self.robot.period
@@ -121,6 +130,7 @@ class Navigator:
         status, last = self.readings.status[0], self._odometry
         status["x"], status["y"], status["heading"] = odometry[:3]
         status["map_x"], status["map_y"], status["map_heading"] = on_map or odometry[:3]
+        status["speed"] = self._speed
         if last and (seconds := odometry.stamp - last.stamp) > 0:
             turn = math.remainder(odometry.heading - last.heading, math.tau)
             course = last.heading + turn / 2
@@ -135,7 +145,7 @@ class Navigator:
         if drive := self.robot.drive:  # a jump in odometry is no speed
             status["speed"] = np.clip(status["speed"], *(1.5 * max(map(abs, drive.speed)) * np.array([-1, 1])))
             status["turn_rate"] = np.clip(status["turn_rate"], -1.5 * drive.turn_rate, 1.5 * drive.turn_rate)
-        self._odometry = odometry
+        self._odometry, self._speed = odometry, float(status["speed"])
         if goal is not None:
             dx, dy = goal[0] - odometry.x, goal[1] - odometry.y
             status["goal_bearing"] = math.remainder(math.atan2(dy, dx) - odometry.heading, math.tau)
@@ -163,7 +173,7 @@ class Navigator:
             return "the scan or the odometry is stale"
         return ""
 
-    def _sense(self, scan: Scan) -> str:
+    def _sense(self, scan: Scan, odometry: Odometry) -> str:
         """Fill in the readings' scan and the guard's verdicts. Returns a reason to stop, if there is one."""
         readings, lidar = self.readings, self.robot.lidar
         ranges, covered = resample_scan(scan, lidar.angles)
@@ -175,10 +185,13 @@ class Navigator:
         # A beam with no return vouches only for as far as the sensor reaches.
         if self._guard and readings.vouched is not None:
             readings.scan[0], readings.vouched[0] = measured, covered * scan.range_max
+            self._matcher.update(measured, complex(odometry.x, odometry.y), odometry.heading, scan.stamp)
+            readings.odometry[0, :2] += self._matcher.offset.real, self._matcher.offset.imag
+            readings.velocities[0, 0] += self._matcher.slip
             self._guard.judge(readings, np.ones(1, bool))
         else:
             readings.scan[0] = np.where(covered, np.minimum(ranges, scan.range_max), np.inf).clip(max=lidar.max_range)
             mark_safe(readings.arrays.ranges, 0, guard_tables(self.robot), readings.safe)
             readings.safe[0] &= ~(self._must_see & ~covered).any(axis=1)
             readings.allowed[:], readings.scan[0] = readings.safe, measured
-        return "" if readings.safe.any() else "no action is safe"
+        return "" if readings.safe.any() else BLOCKED

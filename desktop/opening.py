@@ -4,12 +4,14 @@ from pathlib import Path
 
 from agents.agent import CARD, WEIGHTS
 from core.errors import blame
+from core.files import read_text, unused_path, user_folder, write_atomically
 from core.settings import read_toml
 from desktop.dialogs import Confirm, OpenFile
 from desktop.scene import Scene
 from desktop.shell import Shell
 from ensemble.catalogue import load_plugin
 from robot.model import load_robot
+from robot.nav2 import import_nav2, robot_file
 from simulator.worlds.formats import READERS
 
 
@@ -32,7 +34,13 @@ def open_path(shell: Shell, scene: Scene, path: Path) -> None:
         return
     with blame(path):  # robots and ensembles are small; a large file can only be a map
         keys = read_toml(path) if path.suffix.lower() == ".toml" and path.stat().st_size < 2**15 else {}
-    if "lidar" in keys or "actions" in keys:
+        is_nav2 = path.suffix.lower() in (".yaml", ".yml") and "ros__parameters" in read_text(path)
+    if is_nav2:
+        robot, assumed = import_nav2(path)
+        path = unused_path(user_folder() / "robots", path.stem, ".toml")
+        write_atomically(path, robot_file(robot, assumed))
+        shell.tell(f"The robot is saved as {path}. {' '.join(assumed)}")
+    if is_nav2 or "lidar" in keys or "actions" in keys:
         load_robot(path)
         shell.preferences.robots[:] = list(dict.fromkeys([str(path), *shell.preferences.robots]))[:8]
         scene.set_robot(str(path))

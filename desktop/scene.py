@@ -1,12 +1,12 @@
 """What the user has chosen to watch, and the live drive that it makes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from agents.agent import Agent, AgentDriver, misfit
+from agents.agent import Agent, AgentDriver
 from core.errors import NeedsScaleError, UserError
 from core.files import unused_path, user_folder, write_atomically
 from desktop.dialogs import Prompt
@@ -20,30 +20,41 @@ from ensemble.catalogue import driver_names, load_driver
 from ensemble.ensemble import as_ensemble
 from experiments.evaluation import robot_for
 from experiments.interactive.live import LiveDrive
-from robot.driver import everyone
-from robot.model import load_robot
+from robot.driver import Driver, everyone, preferred_robot
+from robot.model import Robot, load_robot
 from simulator.rules import Rules
 from simulator.worlds.formats import locate, native
 from simulator.worlds.layout import Layout
 from simulator.worlds.world import Fault, World
+
+USUAL_ROBOT = "bundled:kobuki"
 
 
 @dataclass(frozen=True)
 class Choices:
     map: str | World = "office"
     driver: str = "quorum"
-    robot: str = ""  # empty: whichever the driver was made for
+    robot: str = ""  # empty: whichever the driver was made for, or else USUAL_ROBOT
     guard: bool = True
     camera: bool = True
+    prior_map: bool = False
     walkers: int = 0
     faults: tuple[Fault, ...] = ()
+
+    def robot_for(self, drivers: Sequence[Driver], task: str = "goal") -> Robot:
+        return robot_for(drivers, self.robot or preferred_robot(drivers) or USUAL_ROBOT, task)
+
+
+def _misfit(driver: Driver, robot: Robot) -> str | None:
+    agents = (member.agent for member in everyone(driver) if isinstance(member, AgentDriver))
+    return next(filter(None, (agent.card.misfit(robot) for agent in agents)), None)
 
 
 def build_drive(choices: Choices, library: Library, layout: Layout | None = None) -> LiveDrive:
     """Slow on a large map, so not for the window's thread. `layout` spares loading the map again."""
     ensemble = as_ensemble(library.driver(choices.driver))
     task: Literal["goal", "explore"] = "explore" if ensemble.explores else "goal"
-    robot = robot_for([ensemble], choices.robot, task)
+    robot = choices.robot_for([ensemble], task)
     if layout is None or layout.girth != robot.girth:
         layout = Layout(layout.world if layout else library.world(choices.map), robot.girth)
     _ = layout.roadmap, layout.floor.has_unused and layout.floor.zones  # the first frame needs them
@@ -52,6 +63,7 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
         reward="thesis",
         guard=choices.guard,
         camera=choices.camera,
+        prior_map=choices.prior_map,
         walkers=choices.walkers,
         faults=choices.faults,
     )
@@ -83,7 +95,7 @@ class Scene:
         if request.scale is not None:
             saved.scales[given.get("map", "")] = request.scale
         if request.robot and not request.driver:
-            given["driver"] = "mapper" if self._misfit("quorum", request.robot) else "quorum"
+            given["driver"] = "quorum"
         remembered = Choices(saved.map, saved.driver, "" if request.driver else saved.robot, saved.guard)
         self._loading: Job | None = None
         self._mended: set[Path] = set()  # the files that `mend` has made, and may write again
@@ -166,15 +178,11 @@ class Scene:
         typed = re.sub(rf"(^|[:,]){re.escape(old)}(?=,|$)", lambda match: match[1] + new, self.choices.driver)
         self.choices = replace(self.choices, driver=typed)
 
-    def _misfit(self, driver: str, robot: str) -> str | None:
-        made_for = (member.robot for member in everyone(self.shell.library.driver(driver)))
-        return next(filter(None, (misfit(trained, load_robot(robot)) for trained in made_for if trained)), None)
-
     def set_robot(self, robot: str) -> None:
-        """If the driver cannot drive it, a classical one takes over."""
+        """If the driver cannot drive it, a bundled ensemble takes over."""
         driver = self.choices.driver
-        if reason := self._misfit(driver, robot):
-            fallback = "frontier" if self.drive.simulation.explores else "mapper"
+        if reason := _misfit(self.shell.library.driver(driver), load_robot(robot)):
+            fallback = "explorers" if self.drive.simulation.explores else "quorum"
             self.shell.tell(
                 f"'{driver}' cannot drive this robot: {reason}. So {fallback} drives it. Train here makes an agent "
                 "for it."
@@ -185,7 +193,7 @@ class Scene:
     def set_driver(self, name: str) -> None:
         """Hand over in mid-episode, unless the new driver needs another robot or task."""
         ensemble, drive = as_ensemble(self.shell.library.driver(name)), self.drive
-        if ensemble.robot and misfit(ensemble.robot, drive.robot):
+        if _misfit(ensemble, drive.robot):
             self.change(driver=name, robot="")
         elif ensemble.explores != drive.simulation.explores or self._loading in self.shell.jobs.running:
             self.change(driver=name)

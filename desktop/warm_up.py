@@ -14,7 +14,7 @@ from simulator.simulation import Simulation
 from simulator.worlds.layout import Layout
 from simulator.worlds.world import World, corners
 
-_ROBOT = load_robot()
+_ROBOT = load_robot("bundled:kobuki")
 _ROOM = Layout(World("room", (corners(0, 0, 3, 3),)), _ROBOT.radius)
 
 

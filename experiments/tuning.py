@@ -4,6 +4,7 @@ import sqlite3
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,15 @@ from core.errors import UserError, import_extra
 from core.files import claim, holds_anything, write_atomically
 from core.plugins import LOADED, run_file
 from core.settings import convert, merge, to_toml
-from experiments.evaluation import evaluate
+from experiments.evaluation import Trial, evaluate
 from experiments.workers import Workers
 from robot.model import load_robot
-from simulator.worlds.map_sets import load_map_sets
+from robot.random_robots import random_robot
+from simulator.worlds.generators.suites import suite_layouts
+from simulator.worlds.map_sets import MapSet, load_map_sets
 
 BEST, STUDY = "best.toml", "study.db"
+OTHER_ROBOTS = 8
 CLASSICAL_EPISODES = 300
 # A pair of floats is a range, searched on a log scale unless it ends in "linear". A list is a choice.
 _ACTOR_CRITIC: dict[str, Any] = {
@@ -97,17 +101,40 @@ def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any], plugin
 
 
 def _try_classical(name: str, values: dict[str, Any], *_: Any) -> TrialResult:
-    """Success counts most, then SPL. Half of the maps are still, and half have walkers."""
+    """Success counts most, then SPL and speed. The usual robot meets walkers too; the others are drawn at random."""
     driver = CLASSICAL[name](values)
     if driver.task == "explore":
         results = evaluate([driver], ["floors:validation"], CLASSICAL_EPISODES // 10, task="explore")
         return float((results[0].metrics["coverage"] * (1 - results[0].metrics["collision"])).mean()), {}, False
-    results = evaluate([driver], ["mixed:validation", "crowds:validation"], CLASSICAL_EPISODES, max_steps=300)
-    return (
-        float(np.mean([0.75 * result.metrics["success"] + 0.25 * result.metrics["spl"] for result in results])),
-        {},
-        False,
-    )
+    merits = []
+    for trial in _classical_trials(CLASSICAL_EPISODES):
+        result = trial.run(driver)
+        found, least = result.metrics, trial.shortest(result.episodes.first) / trial.robot.top_speed
+        pace = found["success"] * np.minimum(least / found["seconds"], 1)
+        merits += [*(0.7 * found["success"] + 0.15 * found["spl"] + 0.15 * pace - 0.7 * found["collision"])]
+    return float(np.mean(merits)), {}, False
+
+
+@cache
+def _classical_trials(episodes: int) -> list[Trial]:
+    cases = [(load_robot(), "crowds", episodes), (load_robot(), "mixed", episodes // 4)]
+    cases += [(random_robot("validation", i, 10), "mixed", episodes // 16) for i in range(OTHER_ROBOTS)]
+    return [
+        Trial(MapSet(suite, suite_layouts(suite, "validation", robot.girth, count)), robot, count, time_limit=150)
+        for robot, suite, count in cases
+        if count
+    ]
+
+
+def _same_subject(stored: Any, subject: Plan | str) -> bool:
+    if isinstance(stored, str) or isinstance(subject, str):
+        return bool(stored == subject)
+    plan = convert(stored, Plan)
+    if plan.version == 1 and plan.rules.max_steps == 1000:  # that version's default
+        plan = msgspec.structs.replace(
+            plan, rules=msgspec.structs.replace(plan.rules, max_steps=subject.rules.max_steps)
+        )
+    return msgspec.structs.replace(plan, version=subject.version) == subject
 
 
 def tune(
@@ -161,7 +188,7 @@ def _open_study(folder: Path, subject: Plan | str) -> Any:
     )
     about = {"version": 1, "subject": msgspec.json.decode(msgspec.json.encode(subject))}
     earlier = study.user_attrs.get("about", about)["subject"]
-    if (earlier if isinstance(earlier, str) else convert(earlier, Plan)) != subject:
+    if not _same_subject(earlier, subject):
         raise UserError(
             f"{folder}: the study there tunes something else, or with other settings. Choose another folder."
         )

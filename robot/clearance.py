@@ -18,6 +18,7 @@ from robot.motion import Dynamics, Motion, glide
 FAR = 1e4
 LEAST_MARGIN = 0.015  # m, besides the lidar's noise
 HARD = 0.6  # the share of the margin within which nothing may come any closer
+SWAY, CREEP = 0.09, 0.35  # a real drive slides, and needs so many m more for each m/s above this speed
 WIDE = 0.4  # m; `roll` does not tell wider gaps apart
 
 
@@ -42,6 +43,10 @@ def body_of(robot: Robot, as_disc: bool = False) -> Body:
 def margin_of(robot: Robot) -> float:
     """Metres that the guard keeps from obstacles, at a creep."""
     return LEAST_MARGIN + robot.lidar.noise
+
+
+def sway_of(robot: Robot) -> float:
+    return SWAY if robot.drive else 0.0
 
 
 @helper

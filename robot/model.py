@@ -26,7 +26,7 @@ Limit = Annotated[float, Meta(ge=0.01, le=1000)]
 Offset = Annotated[float, Meta(ge=-5, le=5)]
 # Without a table of its own, a robot gets each share of its top speed with these shares of its turn rate, either way.
 SPREAD = {1.0: (0.08, 0.25, 0.5), 0.6: (0.12, 0.3, 0.6), 0.3: (0.15, 0.45), 0.12: (0.1, 0.35), 0.0: (0.2, 0.8)}
-LONGEST_TURN = 1.5  # radians in one period, for such a table
+LONGEST_TURN, SIDEWAYS = 1.5, 2.4  # its limits: radians in one period, and m/s² across, before tyres slide
 
 
 class Lidar(Settings, frozen=True, kw_only=True):
@@ -88,7 +88,8 @@ class Drive(Settings, frozen=True, kw_only=True):
             rows[max(self.speed[0], -max(0.15 * top, 0.12))] = (0.25,)
         actions = []
         for speed, turns in rows.items():
-            for turn_rate in sharpest * np.array([*turns[::-1], 0, *np.negative(turns)]):
+            scale = min(sharpest, SIDEWAYS / (abs(speed) * turns[-1] + 1e-9))
+            for turn_rate in scale * np.array([*turns[::-1], 0, *np.negative(turns)]):
                 slowing = top / max(abs(speed) + abs(turn_rate) * self.wheel_separation / 2, top)
                 actions.append((math.trunc(speed * slowing * 1e4 + 1e-6) / 1e4, round(float(turn_rate * slowing), 4)))
         return tuple(actions)

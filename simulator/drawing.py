@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from assets import COLOURS
 from core.geometry import rotation
-from robot.model import Lidar
+from robot.model import Lidar, Robot
 from simulator.physics.walkers import RADIUS as WALKER_RADIUS
 from simulator.simulation import Simulation
 from simulator.worlds.floor import Floor
@@ -135,7 +135,7 @@ def draw_dots(surface: pygame.Surface, pixels: np.ndarray, colour: Colour, side:
 
 def draw_fan(surface: pygame.Surface, camera: Camera, pose: Pose, scan: np.ndarray, lidar: Lidar) -> None:
     """The space that the scan shows to be free, with a dot at each return."""
-    stride = max(lidar.beams // 400, 1)
+    stride, pose = max(lidar.beams // 400, 1), _lidar_pose(pose, lidar)
     ranges = np.minimum.reduceat(scan, np.arange(0, lidar.beams, stride))
     ends = _beam_ends(camera, pose, ranges, lidar.angles[::stride] + (stride - 1) / 2 * lidar.spacing)
     add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.fan)
@@ -179,17 +179,37 @@ def draw_goal(surface: pygame.Surface, camera: Camera, goal: Region) -> None:
 
 
 def draw_robot(
-    surface: pygame.Surface, camera: Camera, pose: Pose, radius: float, colour: Colour = COLOURS.robot
+    surface: pygame.Surface, camera: Camera, pose: Pose, robot: Robot, colour: Colour = COLOURS.robot
 ) -> None:
-    """A disc with an arrowhead for its heading."""
-    radius = max(radius, 3 * camera.pen / camera.zoom)
-    draw_disc(surface, camera, pose, radius, colour)
-    arrow = camera.to_pixels(
-        np.array([(0.85, 0), (-0.4, 0.55), (-0.15, 0), (-0.4, -0.55)]) * radius @ rotation(pose[2]) + pose[:2]
-    )
-    if np.abs(arrow).max() < 2e4:
-        pygame.draw.polygon(surface, COLOURS.background, arrow.tolist())
-        pygame.draw.aalines(surface, COLOURS.background, True, arrow.tolist())
+    """Its true outline, with an arrowhead for its heading, and a dot for a lidar that has a mount."""
+    scale = max(3 * camera.pen / camera.zoom / robot.radius, 1)  # it stays visible on a large map
+
+    def placed(points: ArrayLike) -> np.ndarray:
+        return camera.to_pixels(np.multiply(points, scale) @ rotation(pose[2]) + pose[:2])
+
+    def fill(points: ArrayLike, ink: Colour) -> None:
+        pygame.draw.polygon(surface, ink, placed(points).tolist())
+        pygame.draw.aalines(surface, ink, True, placed(points).tolist())
+
+    if np.abs(placed([(robot.radius, robot.radius), (-robot.radius, -robot.radius)])).max() > 2e4:
+        return
+    size = robot.radius
+    if robot.footprint:
+        fill(robot.footprint, colour)
+        size = max(min(np.abs(robot.footprint).max(axis=0)), size / 3)
+    else:
+        draw_disc(surface, camera, pose, robot.radius * scale, colour)
+    fill(np.array([(0.85, 0), (-0.4, 0.55), (-0.15, 0), (-0.4, -0.55)]) * size, COLOURS.background)
+    if robot.lidar.mount:
+        x, y, yaw = robot.lidar.pose
+        ends = placed([(x, y), (x + 0.5 * size * np.cos(yaw), y + 0.5 * size * np.sin(yaw))]).tolist()
+        pygame.draw.aaline(surface, COLOURS.accent, *ends, camera.pen)
+        pygame.draw.aacircle(surface, COLOURS.accent, ends[0], max(0.2 * size * scale * camera.zoom, 1))
+
+
+def _lidar_pose(pose: Pose, lidar: Lidar) -> Pose:
+    x, y = np.array(lidar.pose[:2]) @ rotation(pose[2]) + pose[:2]
+    return x, y, pose[2] + lidar.pose[2]
 
 
 def draw_simulation(surface: pygame.Surface, camera: Camera, simulation: Simulation, robot: int = 0) -> None:
@@ -200,12 +220,12 @@ def draw_simulation(surface: pygame.Surface, camera: Camera, simulation: Simulat
         draw_fog(surface, camera, simulation, robot)
     draw_fan(surface, camera, pose, scan, body.lidar)
     if simulation.camera_on and simulation.layout(robot).world.low:
-        cone = np.abs(np.degrees(body.lidar.angles)) <= body.camera.field_of_view / 2
-        ends = _beam_ends(camera, pose, np.minimum(scan[cone], body.camera.max_range), body.lidar.angles[cone])
-        add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.camera)
+        cone, eye = body.in_camera(body.lidar.angles), _lidar_pose(pose, body.lidar)
+        ends = _beam_ends(camera, eye, np.minimum(scan[cone], body.camera.max_range), body.lidar.angles[cone])
+        add_light(surface, np.vstack([camera.to_pixels(eye), ends]), COLOURS.camera)
     draw_walkers(surface, camera, simulation.walker_positions(robot))
     draw_goal(surface, camera, simulation.goal(robot))
-    draw_robot(surface, camera, pose, body.radius)
+    draw_robot(surface, camera, pose, body)
 
 
 def draw_walkers(surface: pygame.Surface, camera: Camera, positions: np.ndarray) -> None:

@@ -38,7 +38,8 @@ REGION = record("x y radius jitter heading heading_range", "field_at first_onwar
 WALKER = record("x y vx vy speed", "destination blocked")
 RULES = record(
     "radius period acceleration turn_acceleration latency mount_x mount_y mount_yaw time_limit seconds_per_metre "
-    "distance_error turn_error drift localisation_error collision_cost detour_cost crowding_cost metre_worth step_worth",
+    "distance_error turn_error drift localisation_error collision_cost detour_cost crowding_cost "
+    "metre_worth step_worth speed_change_cost turn_change_cost",
     "",
     "draws_worlds in_order new_goal pays_progress restarts explores has_inertia misjudges judges_by_scan",
     ("lidar", LIDAR),

@@ -7,13 +7,26 @@ from core.task import Outcome
 from core.trigonometry import cos_sin
 from robot.model import Robot
 
+JERK_COST = 0.04  # for a change of command as large as the robot's top speed or turn rate
 USUAL_SPEED, USUAL_PERIOD = 0.6, 0.5  # m/s and s of the robot that the rewards are sized for
 
 
 def worths(robot: Robot) -> dict[str, float]:
     """What scales the pay for a metre and a step, so that a second flat out pays the same on any real drive."""
-    scales = (USUAL_SPEED / robot.top_speed, robot.period / USUAL_PERIOD) if robot.drive else (1.0, 1.0)
-    return dict(zip(("metre_worth", "step_worth"), scales, strict=True))
+    if not robot.drive:
+        return {"metre_worth": 1.0, "step_worth": 1.0}
+    return {
+        "metre_worth": USUAL_SPEED / robot.top_speed,
+        "step_worth": robot.period / USUAL_PERIOD,
+        "speed_change_cost": JERK_COST / robot.top_speed,
+        "turn_change_cost": JERK_COST / (robot.top_turn_rate or 1),
+    }
+
+
+@helper
+def jerk_cost(speed_change: float, turn_change: float, rules: np.void) -> float:
+    """For a change of command. A real drive slips and wears under a driver that is always changing its mind."""
+    return float(rules["speed_change_cost"] * abs(speed_change) + rules["turn_change_cost"] * abs(turn_change))
 
 
 @helper

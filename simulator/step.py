@@ -11,13 +11,13 @@ from core.randomness import mix
 from core.task import Outcome
 from core.trigonometry import cos_sin, direction
 from robot.guard.by_scan import GuardTables, mark_safe
-from robot.motion import command_in_force, give_command, ramp
+from robot.motion import SPEED, TURN_RATE, command_in_force, give_command, ramp
 from robot.readings import NO_ACTION, ReadingArrays
 from simulator.physics import faults, odometry, walkers
 from simulator.physics.lidar import scan
 from simulator.physics.motion import draw_task, drive_arc, set_goal
 from simulator.records import MapArrays, Stream
-from simulator.rewards import progress_reward, thesis_reward
+from simulator.rewards import jerk_cost, progress_reward, thesis_reward
 from simulator.worlds.distance_fields import enter
 
 LONGEST_ARC = 0.02  # s; while its velocities change, a robot drives one exact arc after another
@@ -204,9 +204,11 @@ def advance(
         state, crowd, status = truth.states[robot], truth.walkers[robot], statuses[robot]
         truth.rewards[robot], status["active"], status["fresh"] = 0, state["outcome"] == Outcome.RUNNING, False
         if status["active"]:
-            give_command(truth.commands[robot], velocities[robot, 0], velocities[robot, 1], state["seconds"])
+            commands, speed, turn_rate = truth.commands[robot], velocities[robot, 0], velocities[robot, 1]
+            jerk = jerk_cost(speed - commands[0, SPEED], turn_rate - commands[0, TURN_RATE], rules)
+            give_command(commands, speed, turn_rate, state["seconds"])
             moved = _drive(robot, seconds, truth, maps, status, share.stack)
-            truth.rewards[robot] = _score(state, rules, crowd, maps, moved)
+            truth.rewards[robot] = _score(state, rules, crowd, maps, moved) - jerk * rules["pays_progress"]
             state["total_reward"] += truth.rewards[robot]
         elif rules["restarts"]:
             state["episode"] += state["stride"]

@@ -25,7 +25,7 @@ class Mapper(Steering):
     SEARCH = AMONG_MOVERS
 
     def prospects(self, readings: Readings) -> Prospects:
-        return readings.perceive(GoalProspects)
+        return GoalProspects.of(readings)
 
 
 class FrontierExplorer(Mapper):
@@ -35,4 +35,4 @@ class FrontierExplorer(Mapper):
     task = "explore"
 
     def prospects(self, readings: Readings) -> Prospects:
-        return readings.perceive(FrontierProspects)
+        return FrontierProspects.of(readings)

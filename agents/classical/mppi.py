@@ -20,9 +20,9 @@ from robot.model import Robot
 from robot.motion import Motion, after_latency
 from robot.perception.assumptions import WALKER_RADIUS
 from robot.perception.mapping.guidance import GridPlanner
-from robot.perception.prospects import Scales, scales_of, settled_heading, tightness
+from robot.perception.prospects import Scales, overspeed, scales_of, settled_heading, tightness
 from robot.perception.recovery import Recovery
-from robot.perception.route import Routes, heading_error, look_along, project
+from robot.perception.route import Routes, heading_error, project
 from robot.perception.surroundings import ALL, Surroundings
 from robot.perception.tracking import TRACKS, Tracker, is_walker
 from robot.readings import Readings
@@ -81,7 +81,7 @@ def _cost(
         total += weights.heading * heading_error(route, aim, motion.x, motion.y, heading)
         total += weights.clearance * tightness(least)
         total += weights.collision * (left > 0) * (1 - step / STEPS)
-        total += weights.overspeed * max(motion.speed - look_along(route, along)[2], 0) / scales.top_speed
+        total += weights.overspeed * overspeed(route, along, least, motion.speed, scales)
         total += weights.reversing * max(-speed, 0) / scales.top_speed
         total += weights.walkers * _walker_cost(walkers, scales.body.radius, motion, seconds)
     return total / STEPS

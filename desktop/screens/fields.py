@@ -4,6 +4,7 @@ from desktop.widgets.box import Box
 from desktop.widgets.menu import menu
 from desktop.widgets.ui import Ui
 
+PRIOR_MAP_TIP = "Give the robot a map of the building beforehand. Without one, it draws its own as it goes."
 GUARD_TIP = "Forbids any action that the scan shows would hit something."
 
 

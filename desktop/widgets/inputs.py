@@ -83,8 +83,8 @@ class Inputs:
             self._axes = {0: event.value[0], 1: -event.value[1]}
 
     def steering(self) -> tuple[float, float]:
-        """Throttle (0 to 1) and steering (1 is left), from the arrows, WASD or a gamepad."""
+        """Throttle (1 is ahead) and steering (1 is left), from the arrows, WASD or a gamepad."""
         arrows = (pygame.K_UP, pygame.K_DOWN, pygame.K_LEFT, pygame.K_RIGHT)
         letters = (pygame.K_w, pygame.K_s, pygame.K_a, pygame.K_d)
         up, down, left, right = (float(bool(self.held & {*keys})) for keys in zip(arrows, letters, strict=True))
-        return max(up - down, -self._axes[1], 0.0), left - right or -self._axes[0]
+        return up - down or -self._axes[1], left - right or -self._axes[0]

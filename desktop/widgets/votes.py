@@ -16,14 +16,15 @@ from desktop.widgets.ui import Ui
 from robot.model import Robot
 from simulator.drawing import Camera, Pose, blend, draw_disc, draw_line
 
-_LOOK_AHEAD = 2.4  # control periods that an arc shows
+_LOOK_AHEAD = 2.4  # half seconds that an arc shows, or control periods if those are longer
+_MOST_ARROWS = 12  # more actions than this get a tick each
 
 
 @lru_cache(maxsize=512)
 def _action_path(robot: Robot, action: int, periods: float) -> np.ndarray:
     """(K, 2) an action's arc from the origin. A turn on the spot is a curl around the robot."""
     speed, turn_rate = robot.actions[action]
-    seconds = np.linspace(0, periods * robot.period, 10)
+    seconds = np.linspace(0, periods * max(robot.period, min(0.5, 0.4 / robot.top_speed)), 10)
     if speed:
         return arc_poses(speed, turn_rate, seconds)[:, :2]
     angles = np.sign(turn_rate) * np.linspace(0.3, 2.2, 10)
@@ -54,15 +55,20 @@ def ballot_panel(
     header, count = box.cut_top(24, 2), len(robot.actions)
     ui.tip(
         header,
-        "The robot's actions, from left to right. The lit one is being driven; the guard forbids the crossed ones.",
+        "The robot's actions, from left to right; a taller tick is faster. The lit one is being driven, and the guard "
+        "forbids the red ones.",
     )
     rows = scroll(ui, box, "ballots", len(names), min(max(box.h / px(1000) * 1000 / len(names), 22), 36) - 0.5)
     header.w = rows[0][1].w
     header.cut_left(92, 0)
-    for action, cell in enumerate(header.grid(count, gap=2)):
+    order, gap = _left_to_right(robot), 2 if count <= _MOST_ARROWS else 1
+    for action, cell in zip(order, header.grid(count, gap=gap), strict=True):
         if action == winner:
             ui.fill(cell, COLOURS.text, 4)
         ink = COLOURS.background if action == winner else COLOURS.text if allowed[action] else COLOURS.faint
+        if count > _MOST_ARROWS:
+            _draw_tick(ui, cell, robot.actions[action][0] / robot.top_speed, ink if allowed[action] else COLOURS.bad)
+            continue
         _draw_action(ui, cell, robot.actions[action], robot.top_turn_rate, ink)
         if not allowed[action]:
             pygame.draw.aaline(ui.surface, COLOURS.bad, cell.inset(2, 4).bottomleft, cell.inset(2, 4).topright)
@@ -76,7 +82,7 @@ def ballot_panel(
         label = row.cut_left(92, 0).inset(3, 0)
         ui.text(label.cut_right(14, 0), "✓" * (choice == winner), colour, SMALL, True)
         ui.text(label, Path(names[member]).name, colour, 13, True)
-        for action, cell in enumerate(row.inset(0, 3).grid(count, gap=2)):
+        for action, cell in zip(order, row.inset(0, 3).grid(count, gap=gap), strict=True):
             ui.surface.fill(COLOURS.background, cell)
             height = round(cell.h * float(ballots[member, action]))
             ui.surface.fill(
@@ -84,6 +90,21 @@ def ballot_panel(
                 (cell.x, cell.bottom - height, cell.w, height),
             )
     return clicked
+
+
+@lru_cache(maxsize=16)
+def _left_to_right(robot: Robot) -> list[int]:
+    """A short table keeps its own order. A long one is sorted by how sharply each action bends."""
+    speeds, turn_rates = np.array(robot.actions).T
+    bends = np.arctan2(turn_rates / (robot.top_turn_rate or 1), np.abs(speeds) / robot.top_speed)
+    return [*range(len(bends))] if len(bends) <= _MOST_ARROWS else np.argsort(-bends, kind="stable").tolist()
+
+
+def _draw_tick(ui: Ui, cell: Box, speed: float, colour: str) -> None:
+    """Up for a share of the top speed, and down for reversing."""
+    base = cell.bottom - cell.h // 4
+    top, bottom = sorted((base, base - round(speed * cell.h * 0.65)))
+    ui.surface.fill(colour, (cell.centerx - px(1), top - px(1), px(2), bottom - top + px(2)))
 
 
 @lru_cache(maxsize=512)

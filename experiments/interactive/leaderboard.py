@@ -61,6 +61,8 @@ def _folder(trial: Trial) -> Path:
             digest.update(np.rint(np.array(numbers, float) * 1000).astype("<i8").tobytes())
     episodes = (trial.seed, rules.task, rules.routes, rules.new_goal, rules.walkers, rules.faults)
     digest.update(repr((robot.radius, robot.actions, *episodes)).encode())
+    if not robot.is_ideal:
+        digest.update(msgspec.json.encode((robot.footprint, robot.drive)))
     return user_folder() / "races" / digest.hexdigest()[:20]
 
 

@@ -9,7 +9,7 @@ import shapely
 from core.compiling import helper, integer, kernel
 from core.simd import WIDTH, aligned_copy, lane, load, lowest_bit
 from core.trigonometry import cos_sin
-from robot.clearance import HARD, Body, body_of, clearance, closing, margin_of, rim_speed
+from robot.clearance import CREEP, HARD, Body, body_of, clearance, closing, margin_of, rim_speed, sway_of
 from robot.footprint import convex_hull
 from robot.model import Robot
 from robot.motion import Dynamics, Motion, after_latency, dynamics_of, glide
@@ -18,6 +18,7 @@ from robot.readings import Readings
 
 # The margin grows with the way travelled, since the wheels never do quite as they are told.
 SURE_WITHIN, DOUBT, MOST_DOUBT = 0.1, 0.06, 0.06  # m, m for each m, and m
+SLIDE = 0.6  # s; each rad/s of turning adds this share to the speed that sways it
 FINEST, COARSEST, SHARPEST = 0.025, 0.15, 0.3  # between the poses that are checked: m, m and radians
 UNSEEN = 0.03  # m; entering unseen floor is as bad as cutting the margin by this
 LEADING = 0.25  # a point of the outline leads if this share of its motion is outwards
@@ -28,6 +29,7 @@ class Limits(NamedTuple):
     dynamics: Dynamics
     outline: np.ndarray  # (groups, 4, WIDTH) points round the body, and their outward normals
     margin: float
+    sway: float
 
 
 def _outline(robot: Robot) -> np.ndarray:
@@ -100,6 +102,7 @@ def _shortfall(
         moved = math.sqrt(dx * dx + dy * dy) + body.lever * abs(motion.heading - before.heading)
         travel, gap, unchecked = travel + moved, gap - moved, unchecked + moved
         needed = least + min(DOUBT * max(travel - SURE_WITHIN, 0), MOST_DOUBT)
+        needed = max(needed, least + limits.sway * (abs(motion.speed) * (1 + SLIDE * abs(motion.turn_rate)) - CREEP))
         if gap < needed + COARSEST:  # until then `gap` is a bound that is good enough
             gap = clearance(points, count, body, motion)
         worst = max(worst, needed - gap)
@@ -151,7 +154,7 @@ class BrakingGuard:
     def __init__(self, readings: Readings) -> None:
         robot = readings.robot
         self.permitted = np.ones_like(readings.safe)
-        self._limits = Limits(body_of(robot), dynamics_of(robot), _outline(robot), margin_of(robot))
+        self._limits = Limits(body_of(robot), dynamics_of(robot), _outline(robot), margin_of(robot), sway_of(robot))
         self._actions = np.array(robot.actions, float)
 
     def judge(self, readings: Readings, guarded: np.ndarray) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from core.compiling import helper, kernel
 from core.simd import aligned_zeros
-from robot.clearance import WIDE, Body, body_of, clearance, margin_of, roll
+from robot.clearance import CREEP, WIDE, Body, body_of, clearance, margin_of, roll, sway_of
 from robot.model import Robot
 from robot.motion import SPEED, TURN_RATE, Dynamics, Motion, after_latency, dynamics_of
 from robot.perception.collision_risk import CollisionRisk
@@ -71,20 +71,14 @@ class Scales(NamedTuple):
     top_turn_rate: float
     near: float  # how far along the route it aims, at a standstill
     lane: float  # how far off the route counts as 1
+    sway: float
 
 
 def scales_of(robot: Robot) -> Scales:
     near, lane = 1.3 * robot.radius + 0.05, robot.radius + 0.25 * robot.top_speed
     limits = (float(robot.top_speed), float(robot.top_turn_rate or 1))
-    return Scales(
-        body_of(robot, as_disc=not robot.reverses),
-        dynamics_of(robot),
-        max(HOLD, robot.period),
-        margin_of(robot) + 0.005,
-        *limits,
-        near,
-        lane,
-    )
+    body, hold = body_of(robot, as_disc=not robot.reverses), max(HOLD, robot.period)
+    return Scales(body, dynamics_of(robot), hold, margin_of(robot) + 0.005, *limits, near, lane, sway_of(robot))
 
 
 @helper
@@ -96,6 +90,13 @@ def tightness(gap: float) -> float:
 def settled_heading(motion: Motion, dynamics: Dynamics) -> float:
     """Where the robot will point once it has stopped turning."""
     return motion.heading + motion.turn_rate * abs(motion.turn_rate) / (2 * dynamics.turn_acceleration)
+
+
+@helper
+def overspeed(route: np.ndarray, along: float, gap: float, speed: float, scales: Scales) -> float:
+    """The share of the top speed by which a speed is more than the route allows there, or the guard at that gap."""
+    limit = min(look_along(route, along)[2], CREEP + max(gap - scales.margin, 0) / (1.5 * scales.sway + 1e-9))
+    return max(speed - limit, 0) / scales.top_speed
 
 
 @helper
@@ -124,7 +125,7 @@ def _roll_out(
     )
     out[Feature.TIGHTNESS.value], out[Feature.LATER_TIGHTNESS.value] = tightness(least), tightness(later_least)
     out[Feature.FREE.value] = 1 - (left + later_left) / (hold + ONWARD)
-    out[Feature.OVERSPEED.value] = min(2 * max(held.speed - look_along(route, gain)[2], 0) / top, 2)
+    out[Feature.OVERSPEED.value] = min(2 * overspeed(route, gain, least, held.speed, scales), 2)
     return heading
 
 
@@ -218,7 +219,16 @@ class GoalProspects(Prospects):
     def __init__(self, readings: Readings) -> None:
         super().__init__(readings.robot, len(readings.status))
 
+    @classmethod
+    def of(cls, readings: Readings) -> Prospects:
+        """The percept, brought up to date if the guard has been switched since."""
+        prospects = readings.perceive(cls)
+        if prospects._allowed != readings.allowed.tobytes():
+            prospects.update(readings)
+        return prospects
+
     def update(self, readings: Readings) -> None:
+        self._allowed = readings.allowed.tobytes()
         plan = readings.perceive(self.planner)
         self.describe(readings, plan.waypoints, plan.guidance[:, REMAINING], True, getattr(plan, "unswept", None))
 

@@ -62,9 +62,8 @@ def _narrow(
             anchor["x"], anchor["y"] = reading["x"], reading["y"]
         stalled[robot] = waited = (reading["stamp"] - anchor["since"]) / slowness
         backing = waited % (WEDGED + BACKING) > WEDGED
-        for strictness in range(
-            1 if crowded[robot] else 3, -1, -1
-        ):  # among walkers, waiting and turning back make sense
+        yielding = crowded[robot] and waited % (WEDGED + BACKING) <= WEDGED and waited < 4 * WEDGED  # to a walker
+        for strictness in range(1 if yielding else 3, -1, -1):
             found = False
             for action in range(len(actions)):
                 speed, turn_rate, fine = actions[action, 0], actions[action, 1], allowed[robot, action]

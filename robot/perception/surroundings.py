@@ -11,7 +11,7 @@ import numpy as np
 from core.compiling import helper, integer, kernel, record
 from core.simd import WIDTH, aligned_zeros, lane, repeat
 from core.trigonometry import cos_sin
-from robot.clearance import FAR, HARD, Body, body_of, gaps, margin_of
+from robot.clearance import FAR, HARD, Body, body_of, gaps, margin_of, sway_of
 from robot.model import Robot
 from robot.motion import stopping_distance
 from robot.perception.binning import BinnedScan, bin_at
@@ -199,7 +199,12 @@ def _update(memory: Memory, status: np.ndarray, noise: np.ndarray) -> None:
 
 def _view_of(robot: Robot) -> np.ndarray:
     lidar, camera = robot.lidar, robot.camera
-    reach = robot.radius + stopping_distance(robot, max(abs(speed) for speed, _ in robot.actions)) + 0.15
+    reach = (
+        robot.radius
+        + stopping_distance(robot, max(abs(speed) for speed, _ in robot.actions))
+        + 0.15
+        + sway_of(robot) * robot.top_speed
+    )
     sight = max(reach, robot.radius + LOOK_AHEAD * robot.top_speed + 0.5) + math.hypot(*lidar.pose[:2])
     cone = math.radians(camera.field_of_view / 2) or -1
     ranges = (lidar.min_range, float(np.float32(lidar.max_range)))

@@ -8,7 +8,7 @@ from core.files import unused_path
 from core.settings import convert
 from desktop.jobs import Job
 from desktop.scene import Scene
-from desktop.screens.fields import GUARD_TIP, walkers_menu
+from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, walkers_menu
 from desktop.shell import Shell
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, text_field, toggle
@@ -19,7 +19,7 @@ from ensemble.catalogue import ensembles_folder
 from ensemble.saving import save_ensemble
 from experiments import selection
 from experiments.comparison import Comparison, compare
-from experiments.evaluation import Result, Trial, robot_for
+from experiments.evaluation import Result, Trial
 from experiments.interactive.leaderboard import people_beside
 from experiments.interactive.replay import Replay
 from robot.driver import Driver
@@ -43,6 +43,7 @@ class CompareForm:
         self.drivers, self.maps = ["quorum", "ppo", "dwa"], ["office", "trap"]
         self.episodes, self.seed, self.walkers, self.guard = "100", "0", 0, True
         self.faults: list[str] = []
+        self.prior_map = False
         shell.library.choices.append(lambda: self.drivers)
 
     def draw(self, ui: Ui, side: Box) -> None:
@@ -69,7 +70,9 @@ class CompareForm:
             ui, faults, "Faults", str(len(self.faults)), FAULTS, "U", "Sensor and wheel faults.", self.faults
         ):
             self.faults = toggled(self.faults, fault)
-        self.guard = toggle(ui, side.cut_top(ROW), "Guard", self.guard, "G", GUARD_TIP)
+        guard, prior_map = side.cut_top(ROW).grid(2)
+        self.guard = toggle(ui, guard, "Guard", self.guard, "G", GUARD_TIP)
+        self.prior_map = toggle(ui, prior_map, "Given map", self.prior_map, "I", PRIOR_MAP_TIP)
 
     def _read(self) -> tuple[list[Driver], str, int, int]:
         if not (self.drivers and self.maps):
@@ -89,13 +92,14 @@ class CompareForm:
         rules = {
             "task": task,
             "guard": self.guard,
+            "prior_map": self.prior_map,
             "walkers": self.walkers,
             "faults": convert(self.faults, tuple[Fault, ...]),
         }
-        chosen = self.scene.choices.robot
+        choices = self.scene.choices
 
         def work(job: Job) -> Findings:
-            robot = robot_for(drivers, chosen, task)
+            robot = choices.robot_for(drivers, task)
             map_sets = told_apart([library.map_set(name, robot.girth) for name in maps])
             trials = [Trial(map_set, robot, episodes, seed, **rules) for map_set in map_sets]
             comparison = compare(drivers, trials, True, job.report)

@@ -9,7 +9,7 @@ import numpy as np
 from assets import COLOURS, member_colour
 from core.task import Outcome
 from desktop.jobs import Job
-from desktop.scene import Scene
+from desktop.scene import Choices, Scene
 from desktop.screens.fields import GUARD_TIP, walkers_menu
 from desktop.screens.race import track
 from desktop.screens.screen import SIDE, Screen
@@ -21,7 +21,7 @@ from desktop.widgets.menu import menu, toggled
 from desktop.widgets.mosaic import ENDINGS
 from desktop.widgets.stage import Stage
 from desktop.widgets.ui import Ui
-from experiments.evaluation import Result, Trial, robot_for
+from experiments.evaluation import Result, Trial
 from experiments.interactive.leaderboard import Entry, load_entries, other_entries, replay_of, save_race
 from experiments.interactive.race import Race
 from experiments.interactive.replay import Replay
@@ -68,7 +68,7 @@ class RaceScreen(Screen):
 
         def work(_: Job) -> tuple[Race, list[Entry], list[Entry], list[str]]:
             drivers = [library.driver(rival) for rival in rivals]
-            robot = robot_for(drivers, chosen)
+            robot = Choices(robot=chosen).robot_for(drivers)
             trial = Trial(library.map_set(name, robot.girth), robot, np.array([course]), guard=guard, walkers=walkers)
             entries, complaints = load_entries(trial)
             return Race(trial, drivers), entries, other_entries(trial, entries), complaints

@@ -28,8 +28,8 @@ def draw_course(ui: Ui, box: Box, stage: Stage, race: Race) -> None:
         seconds = ghost.replay.times[-1] if race.over else race.seconds
         pose, colour = ghost.replay.between(seconds)[0], drawing.blend(member_colour(i), COLOURS.floor, 0.3)
         drawing.draw_line(surface, camera, [*ghost.replay.poses[: ghost.replay.moment(seconds) + 1], pose], colour)
-        drawing.draw_robot(surface, camera, pose, race.trial.robot.radius, colour)
-    drawing.draw_robot(surface, camera, race.simulation.pose(), race.trial.robot.radius)
+        drawing.draw_robot(surface, camera, pose, race.trial.robot, colour)
+    drawing.draw_robot(surface, camera, race.simulation.pose(), race.trial.robot)
 
 
 def draw_robots_eyes(ui: Ui, box: Box, race: Race) -> None:
@@ -44,7 +44,7 @@ def draw_robots_eyes(ui: Ui, box: Box, race: Race) -> None:
         (0, 0, math.pi / 2),
     )
     drawing.draw_fan(surface, camera, pose, readings.scan[0], robot.lidar)
-    drawing.draw_robot(surface, camera, pose, robot.radius)
+    drawing.draw_robot(surface, camera, pose, robot)
     bearing, distance = readings.status["goal_bearing"][0], readings.status["goal_distance"][0]
     centre, way = camera.to_pixels(pose), np.array([-math.sin(bearing), -math.cos(bearing)])
     pygame.draw.aacircle(surface, COLOURS.faint, centre.tolist(), px(56), 1)

@@ -31,7 +31,7 @@ def draw_moment(surface: pygame.Surface, camera: drawing.Camera, replay: Replay,
         draw_arcs(surface, camera, replay.robot, replay.poses[i], choices, replay.actions[i])
     drawing.draw_walkers(surface, camera, walkers)
     drawing.draw_goal(surface, camera, replay.goals[i])
-    drawing.draw_robot(surface, camera, pose, replay.robot.radius)
+    drawing.draw_robot(surface, camera, pose, replay.robot)
 
 
 def _frames(replay: Replay, times: np.ndarray, report: Callable[[float], None]) -> list[Image.Image]:

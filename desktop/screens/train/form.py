@@ -11,6 +11,7 @@ from agents.training.plan import ALGORITHMS, USUAL_SECONDS, Plan, make_plan, pla
 from core.errors import UserError
 from core.plugins import LOADED, needs_of, parts_of
 from desktop.library import Library
+from desktop.scene import Scene
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, chips, following, text_field
 from desktop.widgets.menu import menu, toggled
@@ -27,25 +28,38 @@ ALGORITHM_TIPS = {
     "nes": "Natural evolution strategies: no gradients, only ranked trials.",
     "brs": "Basic random search over a linear policy.",
 }
-SCRATCH, PRESET_ROBOT, NO_PLUGIN = "scratch", "the preset's", "none"
+SCRATCH, WATCHED, NO_PLUGIN = "scratch", "the one on show", "none"
 
 
 class TrainForm:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, scene: Scene) -> None:
+        self._scene = scene
         self.library, self._bundled = library, list(bundled_agents())
-        self.preset, self.robot, self.start_from, self.seed = "default", PRESET_ROBOT, SCRATCH, "0"
+        self.preset, self.robot, self.start_from, self.seed = "default", WATCHED, SCRATCH, "0"
         self.maps: list[str] = []
         self.plugin, self._plugins_seen = NO_PLUGIN, 0
         self._choose("ppo")
 
     def _choose(self, algorithm: str) -> None:
         """Fill the fields with the preset's values for an algorithm."""
-        settings = make_plan(algorithm, self.preset).learner
+        settings = make_plan(algorithm, self.preset, robot=self._robot()).learner
+        self._filled_for = self.robot, self._scene.drive.robot
         self.algorithm, self.seconds = algorithm, f"{USUAL_SECONDS[algorithm]:g}"
         self.rate, self.hidden = f"{settings.learning_rate:g}", " ".join(map(str, settings.hidden))
 
+    def _robot(self) -> Any:
+        """None leaves it to the thesis's preset, or to the agent to start from, if that suits only its own robot."""
+        if self.robot != WATCHED:
+            return self.library.robots().get(self.robot)
+        is_bound = self.start_from != SCRATCH and not self.library.driver(self.start_from).any_robot
+        return None if self.preset == "thesis" or is_bound else msgspec.to_builtins(self._scene.drive.robot)
+
     def draw(self, ui: Ui, side: Box) -> None:
         library = self.library
+        if self._filled_for != (self.robot, self._scene.drive.robot):  # a real drive has other defaults
+            seconds = self.seconds
+            self._choose(self.algorithm)
+            self.seconds = seconds
         ui.key_cap(ui.heading(side, "Algorithm"), "A")
         algorithm = chips(ui, side.cut_top(ROW - 2), ALGORITHMS, self.algorithm, ALGORITHM_TIPS)
         if algorithm := algorithm or (following(ALGORITHMS, self.algorithm) if ui.key("A", "Next algorithm") else None):
@@ -63,13 +77,13 @@ class TrainForm:
         ):
             self.maps = toggled(self.maps, name)
         tip = (
-            "default learns quickest; hard is for buildings and crowds; explore has no goal; thesis is Orellana's "
-            "experiment."
+            "default learns quickest; hard is for buildings and crowds; any drives any robot; explore has no goal; "
+            "thesis is Orellana's experiment."
         )
         if preset := menu(ui, side.cut_top(ROW), "Preset", self.preset, list(PRESETS), "P", tip):
             self.preset = preset
             self._choose(self.algorithm)
-        robots = [PRESET_ROBOT, *library.robots()]
+        robots = [WATCHED, *library.robots()]
         self.robot = (
             menu(ui, side.cut_top(ROW), "Robot", self.robot, robots, "B", "Its size, actions and lidar.") or self.robot
         )
@@ -120,7 +134,7 @@ class TrainForm:
             "preset": self.preset,
             "maps": [*map(built_in_first, maps)] or None,
             "scale": min(scales, default=None),
-            "robot": self.library.robots().get(self.robot),
+            "robot": self._robot(),
             "seconds": seconds,
             "seed": int(typed_number("Seed", self.seed, whole=True)),
             self.algorithm: learner,

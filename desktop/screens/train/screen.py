@@ -43,7 +43,7 @@ class TrainScreen(Screen):
     def __init__(self, shell: Shell, scene: Scene) -> None:
         super().__init__(shell)
         self.scene = scene
-        self.form, self.mosaic = TrainForm(shell.library), Mosaic()
+        self.form, self.mosaic = TrainForm(shell.library, scene), Mosaic()
         self.selected = next(iter(shell.library.runs), "")
 
     @property

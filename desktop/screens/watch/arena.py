@@ -30,7 +30,7 @@ HINT = (
 )
 WIDE_MAP = 40.0  # m; on a wider map the view starts close to the robot and follows it
 _DRAG = 6  # points that the pointer must move for a press to be a drag
-_PAD = {"←": (0.0, 1.0), "↑": (1.0, 0.0), "→": (0.0, -1.0)}
+_PAD = {"←": (0.0, 1.0), "↑": (1.0, 0.0), "↓": (-1.0, 0.0), "→": (0.0, -1.0)}
 
 
 class Arena:
@@ -72,7 +72,7 @@ class Arena:
         drawing.draw_line(surface, camera, [*drive.trail, drive.simulation.pose()[:2]], COLOURS.trail, camera.pen)
         if drive.outcome == Outcome.RUNNING and not drive.manual:
             draw_arcs(surface, camera, drive.robot, drive.decided_at, drive.choices.tolist(), drive.action)
-        drawing.draw_robot(surface, camera, drive.simulation.pose(), drive.robot.radius)
+        drawing.draw_robot(surface, camera, drive.simulation.pose(), drive.robot)
         if drive.outcome != Outcome.RUNNING:
             words, colour = ENDINGS[drive.outcome]
             words = "All covered" if drive.simulation.explores and words == "Goal" else words
@@ -160,7 +160,7 @@ class Arena:
         placed = (*here, pose[2]) if self._carrying else (x, y, math.atan2(here[1] - y, here[0] - x))
         if dragged:
             drawing.draw_line(surface, stage.camera, [placed[:2], here], COLOURS.accent)
-            drawing.draw_robot(surface, stage.camera, placed, drive.robot.radius, COLOURS.accent)
+            drawing.draw_robot(surface, stage.camera, placed, drive.robot, COLOURS.accent)
         if 1 not in ui.inputs.buttons:
             self._press = None
             if not dragged and (cure := cure_at(drive, x, y)):

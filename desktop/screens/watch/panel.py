@@ -8,7 +8,7 @@ from assets import COLOURS
 from core.task import Outcome
 from desktop.opening import browse
 from desktop.scene import Scene
-from desktop.screens.fields import GUARD_TIP, walkers_menu
+from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, walkers_menu
 from desktop.shell import Shell
 from desktop.theme import SMALL
 from desktop.widgets.box import Box
@@ -18,6 +18,8 @@ from desktop.widgets.ui import Ui
 from desktop.widgets.votes import ballot_panel
 from ensemble.ensemble import Sabotage
 from ensemble.rules import RULES
+from robot.facts import narrowest_door
+from robot.motion import stopping_distance
 from simulator.worlds.world import FAULTS
 
 
@@ -62,7 +64,7 @@ class Panel:
 
     def _draw_hazards(self, ui: Ui, side: Box) -> None:
         choices, simulation = self.scene.choices, self.scene.drive.simulation
-        walkers, faults, explore, camera = side.cut_top(2 * ROW + 5, 12).grid(2, 2, 5)
+        walkers, faults, explore, camera, prior_map, facts = side.cut_top(3 * ROW + 10, 12).grid(2, 3, 5)
         if (count := walkers_menu(ui, walkers, choices.walkers)) != choices.walkers:
             self.scene.change(walkers=count)
         tip = "Dropped beams, a blind sector, heavy noise, wheel slip and odometry drift."
@@ -75,6 +77,14 @@ class Panel:
         if (on := toggle(ui, camera, "Camera", choices.camera, "C", tip)) != choices.camera:
             simulation.set_camera(on)
             self.scene.choices = replace(choices, camera=on)
+        if (on := toggle(ui, prior_map, "Given map", choices.prior_map, "I", PRIOR_MAP_TIP)) != choices.prior_map:
+            self.scene.change(prior_map=on)
+        robot = simulation.robot
+        ui.tip(
+            facts, "How far this robot goes before it stands, from top speed, and the narrowest door that it passes."
+        )
+        words = f"Stop {stopping_distance(robot):.2f} m · Door {narrowest_door(robot):.2f} m"
+        ui.text(facts, words, COLOURS.muted, SMALL, align="centre")
 
     def _draw_driver(self, ui: Ui, side: Box) -> None:
         drive, library = self.scene.drive, self.shell.library

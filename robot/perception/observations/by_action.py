@@ -17,6 +17,6 @@ class ProspectsEncoder(Encoder):
         self._kind = FrontierProspects if settings.chart == "frontier" else GoalProspects
 
     def encode(self, readings: Readings, first: int = 0, stop: int | None = None) -> np.ndarray:
-        prospects = readings.perceive(self._kind)
+        prospects = self._kind.of(readings)
         self.allowed[:] = prospects.sensible
         return np.clip(prospects.features.reshape(self.observations.shape), *self.bounds, out=self.observations)
