@@ -71,7 +71,7 @@ def _in_sight(cells: np.ndarray, x: float, y: float, at: int) -> bool:
 @helper
 def _mark_stuck(header: np.void, cells: np.ndarray, path: np.ndarray, x: float, y: float, patience: float) -> bool:
     """If the robot has stayed in one place for long, make the way ahead dearer."""
-    if math.hypot(x - header["anchor_x"], y - header["anchor_y"]) > 5:
+    if math.hypot(x - header["anchor_x"], y - header["anchor_y"]) > 4:
         header["anchor_x"], header["anchor_y"], header["anchored_at"] = x, y, header["now"]
     if header["now"] - header["anchored_at"] < patience - 1e-6 or not header["length"]:
         return False
@@ -211,7 +211,7 @@ class GridPlanner:
         self.status = readings.status.copy() if readings.prior_map else readings.status
         robot = readings.robot
         self.cell = (robot.girth.passing + margin_of(robot) * (not robot.is_ideal)) * CELL_PER_RADIUS
-        patience = max(PATIENCE * self.cell / robot.top_speed + math.pi / (robot.top_turn_rate or 1), 2.5)
+        patience = max(PATIENCE * self.cell / robot.top_speed + math.pi / (robot.top_turn_rate or 1), 4.0)
         self.headers = np.zeros(count, HEADER)
         self.headers["serial"] = -1
         # NumPy would ask for huge pages, and a small map would then pay for clearing all of each grid.
