@@ -20,7 +20,7 @@ from robot.readings import Readings
 SURE_WITHIN, DOUBT, MOST_DOUBT = 0.1, 0.06, 0.06  # m, m for each m, and m
 SLIDE = 0.6  # s; each rad/s of turning adds this share to the speed that sways it
 # Above this speed in m/s, an action must also be safe if the tyres give only this share of the turn, and these m/s².
-SKIDS_ABOVE, SKID_TURN, SKID_BRAKING = 0.9, 0.55, 2.6
+SKIDS_ABOVE, SKID_TURN, SKID_BRAKING = 0.55, 0.6, 3.0
 FINEST, COARSEST, SHARPEST = 0.025, 0.15, 0.3  # between the poses that are checked: m, m and radians
 UNSEEN = 0.03  # m; entering unseen floor is as bad as cutting the margin by this
 LEADING = 0.25  # a point of the outline leads if this share of its motion is outwards
@@ -124,10 +124,18 @@ def _shortfall(
     return worst + 0.02 * travel * (worst > 0)
 
 
+@helper
+def _skidding(limits: Limits, turn_rate: float) -> Limits:
+    """Tyres that are turning have less grip left to brake with."""
+    acceleration, turn_acceleration, latency, period = limits.dynamics
+    dynamics = Dynamics(min(acceleration, SKID_BRAKING / (1 + 0.3 * turn_rate)), turn_acceleration, latency, period)
+    return Limits(limits.body, dynamics, limits.outline, limits.margin, 0.0)
+
+
 @kernel
 def _judge(
-    memory: Memory, status: np.ndarray, commands: np.ndarray, limits: Limits, skidding: Limits, actions: np.ndarray,
-    safe: np.ndarray, permitted: np.ndarray,
+    memory: Memory, status: np.ndarray, commands: np.ndarray, limits: Limits, actions: np.ndarray, safe: np.ndarray,
+    permitted: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
         reading = status[robot]
@@ -142,7 +150,8 @@ def _judge(
             for skids in range(1 + (limits.sway > 0 and motion.speed > SKIDS_ABOVE)):
                 grip = SKID_TURN if skids else 1.0
                 begin = Motion(motion.x, motion.y, motion.heading, motion.speed, motion.turn_rate * grip)
-                case = (skidding if skids else limits, begin, gap, speed, turn_rate * grip, least)
+                model = _skidding(limits, max(abs(turn_rate), abs(motion.turn_rate))) if skids else limits
+                case = (model, begin, gap, speed, turn_rate * grip, least)
                 cut = cut if cut > least else max(cut, _shortfall(memory, integer(robot), reading, facing, *case))
             safe[robot, action] = permitted[robot, action] = cut == 0
             least, best = (cut, action) if cut < least else (least, best)
@@ -159,13 +168,11 @@ class BrakingGuard:
     def __init__(self, readings: Readings) -> None:
         robot = readings.robot
         self.permitted = np.ones_like(readings.safe)
-        limits = Limits(body_of(robot), dynamics_of(robot), _outline(robot), margin_of(robot), sway_of(robot))
-        skid = limits.dynamics._replace(acceleration=min(limits.dynamics.acceleration, SKID_BRAKING))
-        self._limits = (limits, limits._replace(dynamics=skid, sway=0.0))
+        self._limits = Limits(body_of(robot), dynamics_of(robot), _outline(robot), margin_of(robot), sway_of(robot))
         self._actions = np.array(robot.actions, float)
 
     def judge(self, readings: Readings, guarded: np.ndarray) -> None:
         """Set the readings' `safe`, and their `allowed` where the (N,) robots are `guarded`."""
         memory = readings.perceive(Surroundings).memory
-        _judge(memory, readings.status, readings.commands, *self._limits, self._actions, readings.safe, self.permitted)
+        _judge(memory, readings.status, readings.commands, self._limits, self._actions, readings.safe, self.permitted)
         np.logical_or(self.permitted, ~guarded[:, None], out=readings.allowed)

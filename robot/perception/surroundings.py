@@ -25,10 +25,11 @@ LAP_SHIFT = 24  # from here up: which lap round the grid the cell belongs to
 CAPACITY = 1024
 NEAR, ALL = 0, 1  # the lists of points: those that braking can reach, and those that a driver should heed
 LOOK_AHEAD = 1.6  # s at top speed, for the latter
+BLUR = 0.01  # m by which a remembered obstacle is taken to be nearer, where odometry errs
 SAME_THING = 0.06  # m along a beam, between a remembered obstacle and a return
 UNANSWERED = 0.5  # radians from the lidar's axis, beyond which no return may mean a blind sector
 # `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view.
-VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell hard")
+VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell hard blur")
 START = record("x y", "serial")
 
 
@@ -112,7 +113,8 @@ def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float
             elif x * x + y * y < (view["radius"] + view["hard"]) ** 2:  # one lucky scan must not unblock a touch
                 stays |= lane(gaps(memory.body, repeat(x), repeat(y)), 0) < view["hard"]
             if stays:
-                _list_point(memory, robot, x, y)
+                scale = 1 - view["blur"] / (math.sqrt(x * x + y * y) + view["blur"])
+                _list_point(memory, robot, x * scale, y * scale)
             else:
                 cells[np.uint64(at)] = value & ~(OBSTACLE | LOW | PLACE)
 
@@ -199,18 +201,29 @@ def _update(memory: Memory, status: np.ndarray, noise: np.ndarray) -> None:
 
 def _view_of(robot: Robot) -> np.ndarray:
     lidar, camera = robot.lidar, robot.camera
+    speed = max(abs(speed) for speed, _ in robot.actions)
     reach = (
-        robot.radius
-        + stopping_distance(robot, max(abs(speed) for speed, _ in robot.actions))
-        + 0.15
-        + sway_of(robot) * robot.top_speed
-    )
+        robot.radius + stopping_distance(robot, speed) + 0.15 + sway_of(robot) * speed * max(2 * speed, 1)
+    )  # or a skid
     sight = max(reach, robot.radius + LOOK_AHEAD * robot.top_speed + 0.5) + math.hypot(*lidar.pose[:2])
     cone = math.radians(camera.field_of_view / 2) or -1
     ranges = (lidar.min_range, float(np.float32(lidar.max_range)))
     cell = max(min(0.04, robot.radius / 3), reach / 60)
     return np.array(
-        [(*lidar.pose, *ranges, cone, camera.min_range, robot.radius, reach, sight, cell, HARD * margin_of(robot))],
+        [
+            (
+                *lidar.pose,
+                *ranges,
+                cone,
+                camera.min_range,
+                robot.radius,
+                reach,
+                sight,
+                cell,
+                HARD * margin_of(robot),
+                BLUR * bool(robot.odometry),
+            )
+        ],
         VIEW,
     )
 
