@@ -47,6 +47,7 @@ class Readings:
     Attributes:
         robot: the `Robot` that they all are.
         scan: (N, beams) metres, in the lidar's own frame, rightmost first. No return reads the maximum range.
+        camera_on: whether the scan includes the depth camera's returns.
         vouched: (N, beams) from a real scanner, the farthest that each beam shows free floor; 0 if it gave no reading.
         odometry: (N, 3) x, y and heading, from the episode's start. It drifts.
         velocities: (N, 2) the speed and turn rate that odometry measures.
@@ -71,6 +72,7 @@ class Readings:
         self.odometry: np.ndarray = structured_to_unstructured(status[["x", "y", "heading"]])
         self.velocities: np.ndarray = structured_to_unstructured(status[["speed", "turn_rate"]])
         self.commands = new_commands(robot, count)
+        self.camera_on = False
         self.vouched: np.ndarray | None = None
         self.prior_map: Callable[[int], PriorMap] | None = None
         self.goal_bearing, self.goal_distance = status["goal_bearing"], status["goal_distance"]

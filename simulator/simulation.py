@@ -92,6 +92,7 @@ class Simulation:
         self.guard = None if scan_suffices(robot) and not has_low else BrakingGuard(readings)
         self._rules["restarts"], self._rules["draws_worlds"] = restarts, draws_worlds
         self._rules["judges_by_scan"] = not self.guard
+        readings.camera_on = self.camera_on
         if rules.prior_map:
             readings.prior_map = self._prior_map
         corners = np.array(robot.footprint or (), float).reshape(-1, 2)
@@ -155,12 +156,15 @@ class Simulation:
     def _sense(self, share: Share) -> Readings:
         _, _, sense = self._kernels
         sense(*self._sensing, share)
-        if self.guard:
-            self.guard.judge(self.readings, self.state["guarded"])
+        self._judge()
         if self.explores:
             found = (self._faultless_scans, self.covered, self.artifacts)
             exploration.survey(self._truth, self._maps, self.readings.status, self.packed.parts, *found)
         return self.readings
+
+    def _judge(self) -> None:
+        if self.guard:
+            self.guard.judge(self.readings, self.state["guarded"])
 
     def set_guard(self, guarded: bool | np.ndarray) -> None:
         """Switch the guard for all robots, or for each, from this moment."""
@@ -206,9 +210,9 @@ class Simulation:
     def set_camera(self, on: bool) -> Readings:
         """Switch the depth camera from this moment."""
         self._rules["lidar"] = scanner.describe(self.robot, on)
+        self.readings.camera_on = self.camera_on
         step.sense(*self._sensing, self._everyone)
-        if self.guard:
-            self.guard.judge(self.readings, self.state["guarded"])
+        self._judge()
         return self.readings
 
     @property

@@ -6,7 +6,7 @@ from agents.classical.steering import Steering, WaypointSteering, goal_points
 from robot.perception.prospects import FrontierProspects, GoalProspects, Prospects
 from robot.readings import Readings
 
-AMONG_MOVERS = Steering.SEARCH | {"risk": (5.0, 60.0)}
+AMONG_MOVERS = Steering.SEARCH | {"risk": (20.0, 200.0)}
 
 
 class DynamicWindow(WaypointSteering):

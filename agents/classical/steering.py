@@ -13,7 +13,7 @@ from core.compiling import kernel
 from core.settings import read_toml
 from robot.driver import Driver, softmax
 from robot.model import Robot
-from robot.perception.prospects import FEATURES, Feature, Prospects
+from robot.perception.prospects import FEATURES, ONWARD, Feature, Prospects
 from robot.readings import Readings
 
 TUNED = ASSETS / "agents" / "classical.toml"
@@ -25,7 +25,8 @@ TERMS: dict[str, dict[Feature, float]] = {
     "foresight": {Feature.FAR_ERROR: -1},
     "alignment": {Feature.OFF_ROUTE: -1},
     "clearance": {Feature.TIGHTNESS: -1},
-    "distance": {Feature.FREE: 0.5, Feature.LATER_TIGHTNESS: -0.5},
+    "distance": {Feature.FREE: 1},
+    "room": {Feature.LATER_TIGHTNESS: -1},
     "speed": {Feature.SPEED: 1},
     "overspeed": {Feature.OVERSPEED: -1},
     "smoothness": {Feature.JERK: -1},
@@ -62,7 +63,8 @@ class Steering(Classical):
         "foresight": (0.0, 1.0),
         "alignment": (0.0, 1.0),
         "clearance": (0.0, 1.5),
-        "distance": (0.0, 1.0),
+        "distance": (0.0, 0.5),
+        "room": (0.0, 0.6),
         "speed": (0.0, 0.8),
         "overspeed": (0.0, 2.0),
         "smoothness": (0.0, 0.3),
@@ -93,10 +95,16 @@ class WaypointSteering(Steering):
     """Steers along waypoints of its own."""
 
     elastic = False
+    SEARCH = Steering.SEARCH | {
+        "distance": (0.0, 3.0),
+        "speed": (0.0, 2.0),
+        "clearance": (0.0, 3.0),
+        "horizon": (0.6, 3.0),
+    }
 
     def start(self, robot: Robot, count: int) -> None:
         super().start(robot, count)
-        self._prospects = Prospects(robot, count, self.elastic)
+        self._prospects = Prospects(robot, count, self.elastic, self.weights.get("horizon", ONWARD))
 
     @abstractmethod
     def waypoints(self, readings: Readings) -> np.ndarray:

@@ -13,7 +13,7 @@ from robot.clearance import CREEP, HARD, Body, body_of, clearance, closing, marg
 from robot.footprint import convex_hull
 from robot.model import Robot
 from robot.motion import Dynamics, Motion, after_latency, dynamics_of, glide
-from robot.perception.surroundings import NEAR, Memory, Surroundings, seen_free
+from robot.perception.surroundings import BERTH, NEAR, Memory, Surroundings, seen_free
 from robot.readings import Readings
 
 # The margin grows with the way travelled, since the wheels never do quite as they are told.
@@ -63,6 +63,8 @@ def _stays_on_seen_floor(
         by_x, by_y = dx * cos + dy * sin - y * turn, dy * cos - dx * sin + x * turn
         outwards = by_x * load(limits.outline, at + 2 * WIDTH) + by_y * load(limits.outline, at + 3 * WIDTH)
         leading = (outwards > 1e-7) & (outwards * outwards > (by_x * by_x + by_y * by_y) * LEADING**2)
+        if memory.wary[robot]:
+            x, y = x + load(limits.outline, at + 2 * WIDTH) * BERTH, y + load(limits.outline, at + 3 * WIDTH) * BERTH
         x, y = x * cos - y * sin + after.x, x * sin + y * cos + after.y
         while leading:
             i, leading = lowest_bit(leading), leading & (leading - 1)
@@ -82,6 +84,7 @@ def _shortfall(
     own, or noise would let it creep into contact.
     """
     body, dynamics, points, count = limits.body, limits.dynamics, memory.points[robot, NEAR], memory.counts[robot, NEAR]
+    swerve = abs(turn_rate)
     start, least = motion, min(limits.margin, gap - 0.001)
     holding, travel, worst, checked = dynamics.period, 0.0, 0.0, motion
     unchecked, needed = 0.0, least
@@ -121,7 +124,9 @@ def _shortfall(
         and not _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion)
     ):
         worst = max(worst, UNSEEN)
-    return worst + 0.02 * travel * (worst > 0)
+    return worst + (worst > 0) * (
+        0.05 * travel + 0.002 * swerve
+    )  # of two evils, the one that stops sooner and straighter
 
 
 @helper

@@ -37,7 +37,7 @@ class Feature(IntEnum):
     FAR_ERROR = 5
     TIGHTNESS = 6  # 1 at contact, falling with the least clearance
     LATER_TIGHTNESS = 7
-    FREE = 8  # the share of the time before any contact
+    FREE = 8  # the share of the time before any contact, for an action that drives ahead
     SPEED = 9
     TURN = 10
     REVERSES = 11
@@ -66,6 +66,7 @@ class Scales(NamedTuple):
     body: Body
     dynamics: Dynamics
     hold: float
+    onward: float
     margin: float
     top_speed: float
     top_turn_rate: float
@@ -74,11 +75,13 @@ class Scales(NamedTuple):
     sway: float
 
 
-def scales_of(robot: Robot) -> Scales:
+def scales_of(robot: Robot, onward: float = ONWARD) -> Scales:
     near, lane = 1.3 * robot.radius + 0.05, robot.radius + 0.25 * robot.top_speed
     limits = (float(robot.top_speed), float(robot.top_turn_rate or 1))
     body, hold = body_of(robot, as_disc=not robot.reverses), max(HOLD, robot.period)
-    return Scales(body, dynamics_of(robot), hold, margin_of(robot) + 0.005, *limits, near, lane, sway_of(robot))
+    return Scales(
+        body, dynamics_of(robot), hold, float(onward), margin_of(robot) + 0.005, *limits, near, lane, sway_of(robot)
+    )
 
 
 @helper
@@ -106,15 +109,16 @@ def _roll_out(
 ) -> float:  # fmt: skip
     """Fill in GAIN to FREE, and OVERSPEED. Returns the heading that the action leads to."""
     body, dynamics, hold, top = scales.body, scales.dynamics, scales.hold, scales.top_speed
+    onward = scales.onward
     margin = min(scales.margin, gap - 0.0005)
     held, gap, least, left = roll(points, count, body, dynamics, now, gap, speed, turn_rate, hold, margin)
-    end, later_least, later_left = held, least, ONWARD
+    end, later_least, later_left = held, least, onward
     if not left:
-        end, gap, later_least, later_left = roll(points, count, body, dynamics, held, gap, speed, 0.0, ONWARD, margin)
+        end, gap, later_least, later_left = roll(points, count, body, dynamics, held, gap, speed, 0.0, onward, margin)
     gain, off = project(route, held.x, held.y, 1.5 * math.sqrt(held.x**2 + held.y**2) + scales.near)
     later_gain, later_off = project(route, end.x, end.y, 1.5 * math.sqrt(end.x**2 + end.y**2) + scales.near)
     heading, aim = settled_heading(held, dynamics), max(gain, 0) + scales.near
-    out[Feature.GAIN.value], out[Feature.LATER_GAIN.value] = gain / (top * hold), later_gain / (top * (hold + ONWARD))
+    out[Feature.GAIN.value], out[Feature.LATER_GAIN.value] = gain / (top * hold), later_gain / (top * (hold + onward))
     out[Feature.OFF_ROUTE.value] = min(2 * off / scales.lane, 2)
     out[Feature.LATER_OFF_ROUTE.value] = min(later_off / scales.lane, 2)
     out[Feature.NEAR_ERROR.value] = heading_error(route, aim + 0.2 * abs(now.speed), held.x, held.y, heading) * (
@@ -124,7 +128,7 @@ def _roll_out(
         2 / math.pi
     )
     out[Feature.TIGHTNESS.value], out[Feature.LATER_TIGHTNESS.value] = tightness(least), tightness(later_least)
-    out[Feature.FREE.value] = 1 - (left + later_left) / (hold + ONWARD)
+    out[Feature.FREE.value] = (1 - (left + later_left) / (hold + onward)) * (speed > 0)
     out[Feature.OVERSPEED.value] = min(2 * overspeed(route, gain, least, held.speed, scales), 2)
     return heading
 
@@ -184,9 +188,9 @@ class Prospects:
         sensible: (N, actions) as `Recovery` gives them.
     """
 
-    def __init__(self, robot: Robot, count: int, elastic: bool = True) -> None:
+    def __init__(self, robot: Robot, count: int, elastic: bool = True, onward: float = ONWARD) -> None:
         self.routes, self.features = Routes(robot, count, elastic), aligned_zeros(count, len(robot.actions), FEATURES)
-        self._robot = (scales_of(robot), np.array(robot.actions, float))
+        self._robot = (scales_of(robot, onward), np.array(robot.actions, float))
         self._harmless, self._unswept = (
             np.zeros((count, len(robot.actions)), np.float32),
             np.zeros((count, 0, 2), np.float32),

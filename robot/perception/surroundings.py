@@ -21,16 +21,20 @@ SIDE = 256
 PLACE = 0xFFFF  # where in the cell an obstacle lies, in 256ths: x, then y
 OBSTACLE, FREE = 1 << 16, 1 << 17
 LOW = 1 << 18  # the camera saw the obstacle, so the lidar's plane may miss it
+FILMED = 1 << 19  # the camera has seen it free
 LAP_SHIFT = 24  # from here up: which lap round the grid the cell belongs to
 CAPACITY = 1024
 NEAR, ALL = 0, 1  # the lists of points: those that braking can reach, and those that a driver should heed
 LOOK_AHEAD = 1.6  # s at top speed, for the latter
 BLUR = 0.01  # m by which a remembered obstacle is taken to be nearer, where odometry errs
+BERTH = 0.06  # m from floor that the camera has not seen
+WARY_FOR = 4.0  # s
 SAME_THING = 0.06  # m along a beam, between a remembered obstacle and a return
 UNANSWERED = 0.5  # radians from the lidar's axis, beyond which no return may mean a blind sector
-# `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view.
+# `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view, or -1.
 VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell hard blur")
-START = record("x y", "serial")
+# Where the episode began, when something low last showed, and for how many scans a return has straddled the camera's edge.
+START = record("x y low_at", "serial straddles")
 
 
 class Memory(NamedTuple):
@@ -42,10 +46,11 @@ class Memory(NamedTuple):
     directions: np.ndarray  # (bins, 2)
     ranges: np.ndarray  # (N, bins) from the lidar
     vouched: np.ndarray  # (N, bins) the farthest that a bin without a return shows free floor
-    starts: np.ndarray  # (N,) START: where each episode began
+    starts: np.ndarray  # (N,) START
     cells: np.ndarray  # (N, SIDE × SIDE)
     points: np.ndarray  # (N, 2 lists, 2, CAPACITY) in the robot's frame, as `clearance` takes them
     counts: np.ndarray  # (N, 2 lists)
+    wary: np.ndarray  # (N,) whether something low is near, so that only the camera's word counts, and with a BERTH
 
 
 @helper
@@ -70,13 +75,15 @@ def _in_view(memory: Memory, robot: int, x: float, y: float) -> tuple[float, flo
 def seen_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: float, x: float, y: float) -> bool:
     """Whether a point in the robot's frame has been seen, or lies in the turning circle where the robot began."""
     view, start = memory.views[0], memory.starts[robot]
+    wary = memory.wary[robot]
     world_x, world_y = reading["x"] + x * cos - y * sin, reading["y"] + x * sin + y * cos
     at, lap = _locate(int(np.floor(world_x / view["cell"])), int(np.floor(world_y / view["cell"])))
-    if memory.cells[robot, at] >> LAP_SHIFT == lap and memory.cells[robot, at] & FREE:
+    if memory.cells[robot, at] >> LAP_SHIFT == lap and memory.cells[robot, at] & (FILMED if wary else FREE):
         return True
-    if (world_x - start["x"]) ** 2 + (world_y - start["y"]) ** 2 < (view["radius"] + 0.002) ** 2:
+    if (world_x - start["x"]) ** 2 + (world_y - start["y"]) ** 2 < (view["radius"] + 0.002 + BERTH * wary) ** 2:
         return True
-    return _in_view(memory, robot, x, y)[0] > 0
+    beyond, _, off_axis = _in_view(memory, robot, x, y)
+    return beyond > 0 and (not wary or off_axis < view["cone"])
 
 
 @helper
@@ -108,6 +115,7 @@ def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float
             beyond, distance, off_axis = _in_view(memory, robot, x, y)
             stays = beyond < -SAME_THING or distance < view["min_range"] + 0.01
             if beyond > SAME_THING:
+                memory.wary[robot] |= value & LOW > 0 and off_axis > view["cone"] and beyond > 3 * SAME_THING
                 stays |= value & LOW > 0 and (off_axis > view["cone"] - 0.03 or distance < view["camera_near"] + 0.02)
                 stays |= beyond + distance >= view["max_range"] - 1e-3 and off_axis > UNANSWERED
             elif x * x + y * y < (view["radius"] + view["hard"]) ** 2:  # one lucky scan must not unblock a touch
@@ -131,12 +139,15 @@ def _mark_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: fl
         ahead, aside = memory.directions[i, 0], memory.directions[i, 1]
         across, up = int((ahead * cos - aside * sin) * 65536), int((ahead * sin + aside * cos) * 65536)
         to_edge = min(i, bins - 1 - i) * spacing + 1e-3 + (bins * spacing > 6.27)
-        first = int(min(1 / to_edge, SIDE))
+        to_cone = max(view["cone"] - abs(memory.angles[i] - view["axis"]), 1e-3)
+        first, filmed = int(min(1 / to_edge, SIDE)), int(min(1 / to_cone, SIDE))
         column, row = int(x * 65536) + first * across, int(y * 65536) + first * up
-        for _ in range(first, int(min(memory.ranges[robot, i], memory.vouched[robot, i], farthest) / cell + 1)):
+        for step in range(first, int(min(memory.ranges[robot, i], memory.vouched[robot, i], farthest) / cell + 1)):
             at, lap = _locate(column >> 16, row >> 16)
             value = cells[np.uint64(at)]
-            cells[np.uint64(at)] = (value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT) | FREE
+            cells[np.uint64(at)] = (
+                (value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT) | FREE | FILMED * (step >= filmed)
+            )
             column, row = column + across, row + up
 
 
@@ -179,6 +190,19 @@ def _add_returns(memory: Memory, robot: int, reading: np.void, cos: float, sin: 
             _remember(memory, robot, reading, cos, sin, x, y, abs(memory.angles[first] - view["axis"]) < view["cone"])
 
 
+@helper
+def _watch_camera_edges(memory: Memory, robot: int, reading: np.void) -> None:
+    """Something low ends abruptly where the camera's view does, scan after scan. The robot is then wary for a while."""
+    view, start, ranges, straddles = memory.views[0], memory.starts[robot], memory.ranges[robot], False
+    for side in (-1, 1):
+        edge = bin_at(memory.angles, *cos_sin(view["axis"] + side * view["cone"]))
+        if view["cone"] > 0 and 0 < edge < len(ranges) - 1:
+            straddles |= ranges[edge - side] < min(ranges[edge + side] - 5 * SAME_THING, 2 * view["reach"])
+    start["straddles"] = (start["straddles"] + 1) * straddles
+    start["low_at"] = reading["stamp"] if start["straddles"] > 1 else start["low_at"]
+    memory.wary[robot] = reading["stamp"] - start["low_at"] < WARY_FOR
+
+
 @kernel
 def _update(memory: Memory, status: np.ndarray, noise: np.ndarray) -> None:
     for robot in range(len(status)):
@@ -187,10 +211,12 @@ def _update(memory: Memory, status: np.ndarray, noise: np.ndarray) -> None:
             continue
         if start["serial"] != reading["serial"]:
             start["serial"], start["x"], start["y"] = reading["serial"], reading["x"], reading["y"]
+            start["low_at"], start["straddles"] = -math.inf, 0
             for at in range(SIDE * SIDE):
                 memory.cells[robot, np.uint64(at)] = 0
         cos, sin = cos_sin(reading["heading"])
         memory.counts[robot, NEAR] = memory.counts[robot, ALL] = 0
+        _watch_camera_edges(memory, robot, reading)
         _recall(memory, robot, reading, cos, sin)
         _mark_free(memory, robot, reading, cos, sin)
         _add_returns(memory, robot, reading, cos, sin, noise[robot])
@@ -206,26 +232,10 @@ def _view_of(robot: Robot) -> np.ndarray:
         robot.radius + stopping_distance(robot, speed) + 0.15 + sway_of(robot) * speed * max(2 * speed, 1)
     )  # or a skid
     sight = max(reach, robot.radius + LOOK_AHEAD * robot.top_speed + 0.5) + math.hypot(*lidar.pose[:2])
-    cone = math.radians(camera.field_of_view / 2) or -1
     ranges = (lidar.min_range, float(np.float32(lidar.max_range)))
     cell = max(min(0.04, robot.radius / 3), reach / 60)
-    return np.array(
-        [
-            (
-                *lidar.pose,
-                *ranges,
-                cone,
-                camera.min_range,
-                robot.radius,
-                reach,
-                sight,
-                cell,
-                HARD * margin_of(robot),
-                BLUR * bool(robot.odometry),
-            )
-        ],
-        VIEW,
-    )
+    doubts = (HARD * margin_of(robot), BLUR * bool(robot.odometry))
+    return np.array([(*lidar.pose, *ranges, -1, camera.min_range, robot.radius, reach, sight, cell, *doubts)], VIEW)
 
 
 class Surroundings:
@@ -238,11 +248,12 @@ class Surroundings:
         self.memory = Memory(
             _view_of(readings.robot), body_of(readings.robot), bins.angles, bins.directions, bins.sensed,
             np.full_like(bins.sensed, np.inf), starts, np.zeros((count, SIDE * SIDE), np.uint32),
-            aligned_zeros(count, 2, 2, CAPACITY), np.zeros((count, 2), np.int64),
+            aligned_zeros(count, 2, 2, CAPACITY), np.zeros((count, 2), np.int64), np.zeros(count, bool),
         )  # fmt: skip
 
     def update(self, readings: Readings) -> None:
         bins = readings.perceive(BinnedScan)
+        self.memory.views["cone"] = math.radians(readings.robot.camera.field_of_view / 2) if readings.camera_on else -1
         if readings.vouched is not None:
             self.memory.vouched[:] = bins.least_of(readings.vouched)
         _update(self.memory, readings.status, bins.noise)

@@ -54,7 +54,7 @@ def _is_stale(header: np.void, cells: np.ndarray, path: np.ndarray, x: float, y:
             header["cursor"], nearest = i, dx * dx + dy * dy
     dearer = 0
     for i in range(header["cursor"] + 1, header["length"] - 1):
-        dearer += cost_at(cells, integer(path[i, CELL])) - path[i, COST]
+        dearer += cost_at(cells, integer(path[i, CELL]), integer(cells[path[i, CELL]])) - path[i, COST]
     return nearest > 16 or dearer > STALE_COST
 
 

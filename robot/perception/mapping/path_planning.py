@@ -38,6 +38,7 @@ STRAIGHT, DIAGONAL = 128, 181  # the lengths of steps
 OPEN, UNKNOWN, CLOSE_COST, TIGHT_COST, STUCK_COST, WALL_COST = 10, 16, 4, 22, 120, 3000
 PRESUMED_COST, SHADED_COST = 200, 90  # on top of UNKNOWN: a wall probably hides there
 PINCH_COST, SNUG = 400, 1.4  # for a gap just as wide as the robot; it falls to 0 at this many widths
+NO_GAP = 9.0
 DOOR_COST, DOOR_FREE_WITHIN = 600, 32
 FRONTIER_MASS = 18  # of the 25 cells around a frontier must be unswept, or it is a crumb
 CRUMB_COST, TURN_COST = 1500, 30  # the latter for each radian
@@ -62,11 +63,9 @@ def _return_in(cells: np.ndarray, at: int, i: int, j: int) -> tuple[float, float
 
 
 @helper
-def pinch_cost(cells: np.ndarray, at: int) -> int:
-    """For a cell between two returns that leave the robot little room. Cells are too coarse to show such a gap."""
-    if not cells[at] & TIGHT or cells[at] & BLOCKED:
-        return 0
-    x = y = width = 9.0
+def _gap_width(cells: np.ndarray, at: int) -> float:
+    """In widths of the robot, between the return nearest a cell and those across from it. Cells are too coarse for this."""
+    x = y = width = NO_GAP
     for opposite in (False, True):
         for i in range(-2, 3):
             for j in range(-2, 3):
@@ -76,12 +75,18 @@ def pinch_cost(cells: np.ndarray, at: int) -> int:
                         x, y = px, py
                     elif opposite and px * x + py * y < 0:
                         width = min(width, math.sqrt((px - x) ** 2 + (py - y) ** 2) * CELL_PER_RADIUS / 2)
-    return int(PINCH_COST * (max(SNUG - width, 0) / (SNUG - 1)) ** 2 + WALL_COST / 2 * (width < 1))
+    return width if x * x + y * y > 0.35 else 0.0
 
 
 @helper
-def cost_at(cells: np.ndarray, at: int) -> int:
-    return cost_of(integer(cells[at])) + pinch_cost(cells, at)
+def cost_at(cells: np.ndarray, at: int, value: int) -> int:
+    """`cost_of` the `value` of a cell, mended by the true width of any gap that the cell lies in."""
+    if not value & TIGHT or value & POINT:
+        return cost_of(value)
+    width = _gap_width(cells, at)
+    if width < 1 or width == NO_GAP:
+        return cost_of(value) + WALL_COST // 2 * (width < 1 and not value & (BLOCKED | TRODDEN))
+    return cost_of(value & ~BLOCKED) + int(PINCH_COST * (max(SNUG - width, 0) / (SNUG - 1)) ** 2)
 
 
 @helper
@@ -158,7 +163,6 @@ def search(
                 continue
         if not (low_x < x < high_x and low_y < y < high_y):
             continue
-        spent += pinch_cost(cells, integer(at)) * (at != start)
         roomy = goal >= 0 and not cells[at] & (CLOSE | STUCK)
         stride = 1 + (roomy and not (x | y) & 1)
         toll = 0 if roomy or goal < 0 or is_doorway(cells, at) else _toll(math.hypot(x - goal_x, y - goal_y))
@@ -175,9 +179,10 @@ def search(
                     value &= ~BLOCKED
             if at == start:
                 value &= ~BLOCKED
-            if goal < 0 and value & BLOCKED and not value & TRODDEN:
+            cost = cost_at(cells, integer(other), value)
+            if goal < 0 and cost >= WALL_COST:
                 continue
-            total = spent + cost_of(value) * stride * (DIAGONAL if k & 1 else STRAIGHT) // STRAIGHT
+            total = spent + cost * stride * (DIAGONAL if k & 1 else STRAIGHT) // STRAIGHT
             if toll and is_doorway(cells, other):
                 total += toll
             if best[other] < number or total < (best[other] - number) >> COST_SHIFT:
@@ -194,4 +199,5 @@ def search(
             heap[count], count = end, count + 1
     header["length"] = min(count, LONGEST_PATH)
     for i in range(header["length"]):
-        path[i, CELL], path[i, COST] = heap[count - 1 - i], cost_at(cells, integer(heap[count - 1 - i]))
+        at = heap[count - 1 - i]
+        path[i, CELL], path[i, COST] = at, cost_at(cells, integer(at), integer(cells[at]))
