@@ -1,4 +1,4 @@
-"""Takes wheel slip out of a real robot's odometry, by matching each scan to the last (point-to-line ICP; Censi, 2008)."""
+"""Takes wheel slip out of real odometry, by matching each scan to the last (point-to-line ICP; Censi, 2008)."""
 
 import math
 

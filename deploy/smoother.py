@@ -25,7 +25,7 @@ class Smoother:
         self._velocities[:], self._sent = 0, 0.0
 
     def shape(self, speed: float, turn_rate: float, measured_turn_rate: float, stamp: float) -> tuple[float, float]:
-        """The command that makes for these velocities, until the next call, which is taken to come as soon as this did."""
+        """The command that makes for these velocities. The next call is taken to come as soon as this one did."""
         drive, seconds, self._stamp = self._drive, min(stamp - self._stamp, self._period), stamp
         if abs(self._sent) > 0.05 * drive.turn_rate and stamp - self._steady_since > drive.latency + 0.08:
             share = min(max(measured_turn_rate / self._sent, LEAST_RESPONSE), MOST_RESPONSE)

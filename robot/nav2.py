@@ -16,21 +16,22 @@ from robot.model import VERSION, Robot
 MAX_BYTES, MAX_VALUES = 2**18, 50_000  # the latter counts what an alias repeats
 FASTEST_RATE = 50.0
 SMOOTHER, CONTROLLER = "velocity_smoother", "controller_server"
-# Where each figure may stand: a node, a parameter, and a place in its list. The strictest that is given holds.
+
+
+def _sources(place: int, lists: str, numbers: str) -> list[tuple[str, str, int | None]]:
+    """Nodes and parameters: the smoother's `lists`, with a `place` in each, and the controller's `numbers`."""
+    return [*((SMOOTHER, key, place) for key in lists.split()), *((CONTROLLER, key, None) for key in numbers.split())]
+
+
+# Where each figure may stand. The strictest that is given holds.
 SOURCES = {
-    "speed": [(SMOOTHER, "max_velocity", 0), *((CONTROLLER, key, None) for key in ("vx_max", "max_vel_x", "desired_linear_vel", "v_linear_max"))],
-    "reverse speed": [(SMOOTHER, "min_velocity", 0), (CONTROLLER, "vx_min", None), (CONTROLLER, "min_vel_x", None)],
-    "turn rate": [(SMOOTHER, "max_velocity", 2), *((CONTROLLER, key, None) for key in ("wz_max", "max_vel_theta", "v_angular_max"))],
-    "acceleration": [
-        (SMOOTHER, "max_accel", 0), (SMOOTHER, "max_decel", 0),
-        *((CONTROLLER, key, None) for key in ("ax_max", "ax_min", "acc_lim_x", "decel_lim_x")),
-    ],
-    "turn acceleration": [
-        (SMOOTHER, "max_accel", 2), (SMOOTHER, "max_decel", 2),
-        *((CONTROLLER, key, None) for key in ("az_max", "acc_lim_theta", "decel_lim_theta")),
-    ],
-    "control rate": [(CONTROLLER, "controller_frequency", None)],
-}  # fmt: skip
+    "speed": _sources(0, "max_velocity", "vx_max max_vel_x desired_linear_vel v_linear_max"),
+    "reverse speed": _sources(0, "min_velocity", "vx_min min_vel_x"),
+    "turn rate": _sources(2, "max_velocity", "wz_max max_vel_theta v_angular_max"),
+    "acceleration": _sources(0, "max_accel max_decel", "ax_max ax_min acc_lim_x decel_lim_x"),
+    "turn acceleration": _sources(2, "max_accel max_decel", "az_max acc_lim_theta decel_lim_theta"),
+    "control rate": _sources(0, "", "controller_frequency"),
+}
 # Nav2's own defaults, and their units.
 DEFAULTS = {
     "speed": (0.5, "m/s"),

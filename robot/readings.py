@@ -48,7 +48,7 @@ class Readings:
         robot: the `Robot` that they all are.
         scan: (N, beams) metres, in the lidar's own frame, rightmost first. No return reads the maximum range.
         camera_on: whether the scan includes the depth camera's returns.
-        vouched: (N, beams) from a real scanner, the farthest that each beam shows free floor; 0 if it gave no reading.
+        vouched: (N, beams) from a real scanner, how far each beam can show free floor; 0 if it gave no reading.
         odometry: (N, 3) x, y and heading, from the episode's start. It drifts.
         velocities: (N, 2) the speed and turn rate that odometry measures.
         commands: (N, K, 3) the latest commands, as `robot.motion` describes.

@@ -35,7 +35,7 @@ class Rules(Settings, frozen=True, kw_only=True):
     faults: tuple[Fault, ...] = ()
 
     def limit(self, robot: Robot) -> tuple[float, float]:
-        """The seconds that an episode has, and those that it has instead for each metre to its goal, if that is more."""
+        """The seconds that an episode has, and those for each metre to its goal, if they come to more."""
         given = min(self.time_limit or math.inf, (self.max_steps or math.inf) * robot.period)
         if given < math.inf:
             return given, 0.0

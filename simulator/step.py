@@ -220,7 +220,7 @@ def sense(
     truth: Truth, worlds: np.ndarray, blocks: np.ndarray, noise: np.ndarray, guard: GuardTables,
     readings: ReadingArrays, faultless_scans: np.ndarray, share: Share,
 ) -> None:  # fmt: skip
-    """Stamp the active robots' readings, and give them a scan and the goal. If the scan is all that the guard needs, judge."""
+    """Stamp the active robots' readings, and give them a scan, the goal and, if the scan suffices, the verdicts."""
     rules, lidar = truth.rules[0], truth.rules[0]["lidar"]
     for robot in range(share.first, share.stop):
         state, status = truth.states[robot], readings.status[robot]

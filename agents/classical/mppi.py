@@ -5,7 +5,7 @@ exp(-cost / temperature). It votes for the actions nearest to that sequence's fi
 """
 
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -148,7 +148,7 @@ class MPPI(Classical):
     """`plans` is each robot's (N, STEPS, 2) sequence of speeds and turn rates."""
 
     name = "mppi"
-    SEARCH = {
+    SEARCH: ClassVar[dict[str, tuple[float, float]]] = {
         "alignment": (0.0, 1.0),
         "heading": (0.05, 1.0),
         "clearance": (0.0, 1.5),

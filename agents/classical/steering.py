@@ -58,7 +58,7 @@ def _score(features: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> Non
 class Steering(Classical):
     """Scores each action by a weighted sum of its prospects. With a weight for `risk`, it dodges walkers."""
 
-    SEARCH = {
+    SEARCH: ClassVar[dict[str, tuple[float, float]]] = {
         "progress": (0.2, 2.0),
         "foresight": (0.0, 1.0),
         "alignment": (0.0, 1.0),

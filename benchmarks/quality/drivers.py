@@ -11,7 +11,7 @@ from experiments.evaluation import evaluate
 from experiments.statistics import mcnemar, sign_flip
 from experiments.workers import open_workers
 
-NAMES = ("quorum", "a2c", "ppo", "acktr", "crowd-ppo", "dqn", "nes", "brs", "dwa", "bug", "mapper", "planner")
+NAMES = ("quorum", "a2c", "ppo", "acktr", "crowd-ppo", "dqn", "nes", "brs", "dwa", "bug", "mapper", "mppi", "planner")
 EXPLORERS = ("frontier", "explorer-ppo", "explorer-acktr", "explorers")
 
 

@@ -1,4 +1,4 @@
-"""Keeps a greedy driver from standing still, dithering or staying wedged, by narrowing the actions that it may choose."""
+"""Keeps a greedy driver from standing still, dithering or staying wedged, by narrowing its choice of actions."""
 
 import math
 
@@ -47,8 +47,9 @@ def _mark_roomy(
 
 @kernel
 def _narrow(
-    status: np.ndarray, allowed: np.ndarray, safe: np.ndarray, crowded: np.ndarray, roomy: np.ndarray, actions: np.ndarray,
-    undoing: np.ndarray, leash: float, slowness: float, anchors: np.ndarray, stalled: np.ndarray, sensible: np.ndarray,
+    status: np.ndarray, allowed: np.ndarray, safe: np.ndarray, crowded: np.ndarray, roomy: np.ndarray,
+    actions: np.ndarray, undoing: np.ndarray, leash: float, slowness: float, anchors: np.ndarray, stalled: np.ndarray,
+    sensible: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
         reading, anchor = status[robot], anchors[robot]

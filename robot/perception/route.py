@@ -1,4 +1,4 @@
-"""The next few metres of a plan, as an elastic band (Quinlan and Khatib, 1993) that obstacles push to the middle of gaps.
+"""The next few metres of a plan, as an elastic band (Quinlan and Khatib, 1993) that obstacles push aside.
 
 A route is (ROWS, WIDTH): sixteen points in the robot's frame, of which the first is the robot.
 """

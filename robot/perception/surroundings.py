@@ -33,7 +33,7 @@ SAME_THING = 0.06  # m along a beam, between a remembered obstacle and a return
 UNANSWERED = 0.5  # radians from the lidar's axis, beyond which no return may mean a blind sector
 # `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view, or -1.
 VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell hard blur")
-# Where the episode began, when something low last showed, and for how many scans a return has straddled the camera's edge.
+# Where the episode began, when something low last showed, and for how many scans the camera's edge has cut a return.
 START = record("x y low_at", "serial straddles")
 
 
@@ -61,7 +61,7 @@ def _locate(column: int, row: int) -> tuple[int, int]:
 
 @helper
 def _in_view(memory: Memory, robot: int, x: float, y: float) -> tuple[float, float, float]:
-    """How far the scan sees past a point in the robot's frame, or -inf; the point's range; and its angle off the axis."""
+    """How far the scan sees past a point in the robot's frame, or -inf; its range; and its angle off the axis."""
     view = memory.views[0]
     dx, dy = x - view["x"], y - view["y"]
     i, distance = bin_at(memory.angles, dx, dy), math.sqrt(dx * dx + dy * dy)
@@ -98,7 +98,7 @@ def _list_point(memory: Memory, robot: int, x: float, y: float) -> None:
 
 @helper
 def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float) -> None:
-    """List the remembered obstacles of which the scan says nothing. Forget those that it shows again, or sees through."""
+    """List the remembered obstacles that the scan says nothing of. Forget those that it shows or sees through."""
     view, cells = memory.views[0], memory.cells[robot]
     cell, span = view["cell"], int(view["reach"] / view["cell"]) + 4
     middle_x, middle_y = int(np.floor(reading["x"] / cell)), int(np.floor(reading["y"] / cell))

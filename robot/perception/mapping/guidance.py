@@ -111,8 +111,9 @@ def draw_prior(headers: np.ndarray, grids: np.ndarray, robot: int, occupied: np.
 @kernel
 def guide(
     bins: np.ndarray, angles: np.ndarray, directions: np.ndarray, noise: np.ndarray, max_range: float,
-    still: np.ndarray, status: np.ndarray, cell: float, patience: float, explores: bool, headers: np.ndarray, grids: np.ndarray,
-    paths: np.ndarray, best: np.ndarray, heap: np.ndarray, guidance: np.ndarray, waypoints: np.ndarray,
+    still: np.ndarray, status: np.ndarray, cell: float, patience: float, explores: bool, headers: np.ndarray,
+    grids: np.ndarray, paths: np.ndarray, best: np.ndarray, heap: np.ndarray, guidance: np.ndarray,
+    waypoints: np.ndarray,
 ) -> None:  # fmt: skip
     """Draw each active robot's scan on its grid, plan again if need be, and fill its row of `guidance`."""
     for robot in range(len(status)):

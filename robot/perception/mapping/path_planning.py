@@ -64,7 +64,7 @@ def _return_in(cells: np.ndarray, at: int, i: int, j: int) -> tuple[float, float
 
 @helper
 def _gap_width(cells: np.ndarray, at: int) -> float:
-    """In widths of the robot, between the return nearest a cell and those across from it. Cells are too coarse for this."""
+    """In widths of the robot, from the return nearest a cell to those across from it. Cells are too coarse."""
     x = y = width = NO_GAP
     for opposite in (False, True):
         for i in range(-2, 3):

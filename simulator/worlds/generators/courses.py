@@ -30,6 +30,6 @@ def course(seed: int) -> World:
     goal = Region(side / 2, side + 2 * LEAD + 2.5, 1.0, start=False)
     beside = np.arange(-1, (LEAD + 1) / (2 * POST) - 1)[:, None] * (0, 2 * POST) + (POST, POST * 3)
     behind = (np.arange(CELLS)[:, None] + 0.5) * (2 * POST, 0) + (0, POST)
-    centres = np.vstack([centres, beside[1:-1], beside[1:-1] + (side - 2 * POST, 0), behind])
+    centres = np.vstack([centres, beside[1:-1], np.add(beside[1:-1], (side - 2 * POST, 0)), behind])
     circles = np.column_stack([centres, np.full(len(centres), POST)])
     return World(f"course:{seed}", (corners(-3, -3, side + 3, goal.y + 3),), circles=circles, regions=(start, goal))
