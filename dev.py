@@ -16,10 +16,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-PYTHONS = ((3, 11), (3, 14))
+PYTHONS = ((3, 14), (3, 15))
 MACHINES = {"linux": ("x86_64", "aarch64"), "win32": ("AMD64",), "darwin": ("arm64",)}
 WHEELS = (
-    "QuorumNav's libraries have wheels for 64-bit Python 3.11 to 3.14, on Linux with glibc 2.28 or later (x86-64 or "
+    "QuorumNav's libraries have wheels for 64-bit Python 3.14 and 3.15, on Linux with glibc 2.28 or later (x86-64 or "
     "ARM), Windows (x86-64) and macOS 14 or later (Apple silicon)."
 )
 CPU_TORCH = "https://download.pytorch.org/whl/cpu"
@@ -60,6 +60,10 @@ def pip_install(*arguments: str) -> None:
 
 def install(group: str) -> None:
     """Install requirements/GROUP.txt, unless that very list has been installed and is all still there."""
+    if group == "test" and (wanted := (ROOT / ".python-version").read_text().strip()) != "{}.{}".format(
+        *sys.version_info
+    ):
+        sys.exit(f"Run this with Python {wanted}: ONNX Runtime and Ray, which the tests use, have no later wheels.")
     lists = "".join(path.read_text("utf-8") for path in sorted((ROOT / "requirements").glob("*.txt")))
     digest, stamp = hashlib.sha256(lists.encode()).hexdigest(), VENV / f"installed-{group}"
     noted = stamp.read_text().split() if stamp.exists() else []

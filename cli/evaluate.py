@@ -90,7 +90,7 @@ def evaluate(
         print(remark, file=sys.stderr)
 
 
-def _sabotage(drivers: "list[Driver]", order: str) -> None:
+def _sabotage(drivers: list[Driver], order: str) -> None:
     from core.errors import UserError, blame, suggest
     from core.settings import convert
     from ensemble.ensemble import Ensemble, Sabotage, SabotageKind
@@ -107,7 +107,7 @@ def _sabotage(drivers: "list[Driver]", order: str) -> None:
             ensemble.sabotage = Sabotage(names.index(member), convert(kind.lower(), SabotageKind))  # type: ignore[arg-type]
 
 
-def _describe(comparison: "Comparison") -> str:
+def _describe(comparison: Comparison) -> str:
     from experiments.reports.tables import comparison_table, plain_table
 
     conditions = f"{comparison.conditions} Brackets hold 95% intervals."

@@ -64,7 +64,7 @@ def train(
     _report(_train_with_progress(run, threads, tensorboard), out)
 
 
-def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapshot":
+def _train_with_progress(run: Run, threads: int, tensorboard: bool) -> Snapshot:
     from agents.training.tensorboard import tensorboard_log
 
     logs = [tensorboard_log(run.folder / "tensorboard")] if tensorboard else []
@@ -73,7 +73,7 @@ def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapsh
         signal.signal(stop_signal, lambda *_: run.stop())
     with progress_bar(run.plan.algorithm) as show:
 
-        def watch(now: "Snapshot") -> None:
+        def watch(now: Snapshot) -> None:
             for notice in now.notices[len(told) :]:
                 print(notice, file=sys.stderr)
                 told.append(notice)
@@ -88,7 +88,7 @@ def _train_with_progress(run: "Run", threads: int, tensorboard: bool) -> "Snapsh
         return run.train(threads, watch)
 
 
-def _report(end: "Snapshot", out: Path) -> None:
+def _report(end: Snapshot, out: Path) -> None:
     success = end.agent.record.get("validation_success") if end.agent else None
     best = "" if success is None else f" The best agent reaches {success:.1%} of its validation goals."
     print(f"{end.state.capitalize()} after {end.steps:,} steps in {end.seconds:.1f} s.{best} Saved in {out}.")

@@ -4,13 +4,11 @@ import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 import platformdirs
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def fingerprint(root: Path) -> str:
@@ -35,7 +33,7 @@ integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and cache it in the user's cache folder."""
     config: Any = numba.config
     previous, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
@@ -47,12 +45,12 @@ def kernel(function: F) -> F:
         config.CACHE_DIR = previous
 
 
-def specialised(function: F, *arguments: Any) -> F:
+def specialised[F: Callable[..., Any]](function: F, *arguments: Any) -> F:
     """A kernel's code for arguments of just these types. It spares each call numba's slow look at named tuples."""
     return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call."""
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 

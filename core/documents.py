@@ -22,7 +22,7 @@ def read_yaml(path: Path, limit: int) -> Any:
         raise UserError(
             f"{place}not valid YAML: {getattr(error, 'problem', 'it has a forbidden character')}."
         ) from None
-    except (RecursionError, TypeError):
+    except RecursionError, TypeError:
         raise UserError("the values are nested too deeply.") from None
 
 

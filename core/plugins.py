@@ -107,7 +107,7 @@ def need_of(part: Any) -> Need:
     code = code if inspect.isclass(code) or inspect.isroutine(code) else type(code)
     try:
         file, source = Path(inspect.getfile(code)).name, inspect.getsource(code)
-    except (OSError, TypeError):  # typed at a prompt
+    except OSError, TypeError:  # typed at a prompt
         file = source = ""
     return Need(name=name_of(part), file=file, digest=hashlib.sha256(source.encode()).hexdigest()[:12] * bool(source))
 
@@ -147,7 +147,7 @@ def check_output(
     """`values` as float32, if they have this shape and the `active` rows are finite."""
     try:
         array = np.asarray(values, np.float32)
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         raise UserError(f"{who} must return {what} as an array of numbers, not {type(values).__name__}.") from None
     if array.shape != shape:
         got = "nothing" if values is None else f"{what} of shape {array.shape}"

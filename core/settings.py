@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import tomli_w
@@ -12,7 +12,6 @@ import tomli_w
 from core.errors import UserError, suggest
 from core.files import read_text
 
-T = TypeVar("T")
 MAX_NESTING = 16
 
 
@@ -56,7 +55,7 @@ def check_version(table: dict[str, Any], newest: int) -> None:
         raise UserError(f"format version {version} is newer than this QuorumNav reads. Upgrade QuorumNav.")
 
 
-def convert(table: Any, kind: type[T]) -> T:
+def convert[T](table: Any, kind: type[T]) -> T:
     """Validate plain values as `kind`. A misspelt key or choice gets a suggestion."""
     try:
         return msgspec.convert(table, kind, strict=False)
@@ -72,7 +71,7 @@ def convert(table: Any, kind: type[T]) -> T:
         raise UserError(f"{place}: {problem}" if place else problem) from None
 
 
-def read_settings(path: Path, kind: type[T], newest: int = 1, **defaults: Any) -> T:
+def read_settings[T](path: Path, kind: type[T], newest: int = 1, **defaults: Any) -> T:
     """A TOML file of a format version up to `newest`, as `kind`. Call inside `blame(path)`."""
     table = read_toml(path)
     check_version(table, newest)

@@ -8,7 +8,7 @@ Arithmetic mixes lanes with plain numbers. A comparison gives an integer with a 
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDICES = ir.VectorType(ir.IntType(32), WIDTH)

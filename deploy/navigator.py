@@ -20,7 +20,8 @@ from robot.prior_map import PriorMap
 from robot.readings import NO_ACTION, Readings
 
 BLOCKED = "no action is safe"
-Point, Pose = tuple[float, float], tuple[float, float, float]
+type Point = tuple[float, float]
+type Pose = tuple[float, float, float]
 
 
 class Odometry(NamedTuple):

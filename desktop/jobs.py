@@ -8,9 +8,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class CancelledError(Exception):
@@ -43,7 +41,7 @@ class Jobs:
     def __init__(self) -> None:
         self.running: list[Job] = []
 
-    def start(
+    def start[T](
         self,
         label: str,
         work: Callable[[Job], T],

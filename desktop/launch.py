@@ -36,11 +36,11 @@ def open_window() -> pygame.Window:
     return window
 
 
-def load(window: pygame.Window, request: Request) -> "App | None":
+def load(window: pygame.Window, request: Request) -> App | None:
     """Show progress while a thread builds the app. Returns None if the user closes the window first."""
     ui, stage = Ui(), ["Loading the simulator", 0.05]
 
-    def build() -> "App":
+    def build() -> App:
         from desktop.app import App
         from desktop.warm_up import STAGES
 

@@ -81,7 +81,7 @@ class Ensemble(Driver):
         members = tuple(member.signature for member in self.members)
         return self.rule, self.sabotage, self.fit.conduct, repr(self.trust), members
 
-    def with_members(self, members: Sequence[Driver]) -> "Ensemble":
+    def with_members(self, members: Sequence[Driver]) -> Ensemble:
         return Ensemble(self.rule, members, fit=self.fit)
 
     def reset_weights(self, count: int) -> None:

@@ -6,7 +6,7 @@ A rule takes its functions from `poll.xp`, so the same lines drive with NumPy an
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from core.plugins import name_of
 
 FLOOR = 0.01  # of a probability in the product, so that no one member has a veto
 LEAST = 1e-4  # added to a probability whose logarithm is taken
-Array: TypeAlias = Any  # NumPy's or PyTorch's
+type Array = Any  # NumPy's or PyTorch's
 
 
 class Poll(NamedTuple):

@@ -33,7 +33,7 @@ class Member(Trust, frozen=True, kw_only=True, omit_defaults=True):
     plugin: str = ""  # the file that defines this driver or rule, if it is the user's own
     rule: str = ""
     conduct: Conduct = (0.0,) * CONDUCT
-    members: "tuple[Member, ...]" = ()
+    members: tuple[Member, ...] = ()
 
 
 class EnsembleFile(Settings, frozen=True, kw_only=True):

@@ -64,7 +64,7 @@ def _optimal_time(path: Path) -> float:
         content = io.BytesIO(read_bytes(path))
         try:
             points = np.vstack([START[:2], np.load(content, allow_pickle=False) * CELL + CORNER, GOAL[:2]])
-        except (ValueError, EOFError, TypeError):
+        except ValueError, EOFError, TypeError:
             raise UserError("this is not an array of cells. Restore it from the challenge's repository.") from None
     return float(np.hypot(*np.diff(points, axis=0).T).sum() / REFERENCE_SPEED)
 

@@ -53,7 +53,7 @@ class Trial:
 
     def run(
         self, driver: Driver, keep_paths: bool = False, batch: int = BATCH, tick: Callable[[float], None] | None = None
-    ) -> "Result":
+    ) -> Result:
         """`tick` gets the share of episodes finished, at every step. It may raise to cancel."""
         disagreements = (
             Disagreements([member.name for member in driver.members]) if isinstance(driver, Ensemble) else None
@@ -109,7 +109,7 @@ class Result:
     def label(self) -> str:
         return self.driver + " (ceiling)" * bool(self.notes.get("ceiling"))
 
-    def only(self, places: np.ndarray, scope: str) -> "Result":
+    def only(self, places: np.ndarray, scope: str) -> Result:
         """The same driver in some of its episodes."""
         first, last, paths = self.episodes.first, self.episodes.last, self.episodes.paths
         episodes = Episodes(first[places], last[places], [paths[i] for i in places if paths])

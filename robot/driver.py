@@ -20,7 +20,7 @@ class Driver(ABC):
     """
 
     name: str = "driver"
-    members: Sequence["Driver"] = ()
+    members: Sequence[Driver] = ()
     privileged = False  # whether it needs what no real robot has: the true map and pose
     task: str | None = None  # "goal" or "explore", if it can do only one
 

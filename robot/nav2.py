@@ -110,7 +110,7 @@ def _values(parameters: list[Parameter], node: str, key: str) -> list[Any]:
 def _number(value: Any, key: str, place: int | None = None) -> float:
     try:
         number = float(value if place is None else value[place] if isinstance(value, list) else "")
-    except (ValueError, TypeError, IndexError):
+    except ValueError, TypeError, IndexError:
         number = math.nan
     if not math.isfinite(number):
         raise UserError(f"{key} must be {'a number' if place is None else 'a list of three numbers'}.")

@@ -11,6 +11,6 @@ class PriorMap(NamedTuple):
     occupied: np.ndarray
 
     @classmethod
-    def from_grid(cls, grid: np.ndarray, resolution: float, origin: tuple[float, float] = (0.0, 0.0)) -> "PriorMap":
+    def from_grid(cls, grid: np.ndarray, resolution: float, origin: tuple[float, float] = (0.0, 0.0)) -> PriorMap:
         """From (rows, columns) flags with row 0 at the bottom, as in ROS. `origin` is the lower left corner."""
         return cls((np.argwhere(grid)[:, ::-1] + 0.5) * resolution + origin)

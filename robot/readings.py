@@ -1,7 +1,7 @@
 """What a real robot knows. A driver gets this and nothing else."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -24,12 +24,9 @@ STATUS = record(
 class Percept(Protocol):
     """Something worked out from a run of readings, such as a map."""
 
-    def __init__(self, readings: "Readings") -> None: ...
+    def __init__(self, readings: Readings) -> None: ...
 
-    def update(self, readings: "Readings") -> None: ...
-
-
-P = TypeVar("P", bound=Percept)
+    def update(self, readings: Readings) -> None: ...
 
 
 class ReadingArrays(NamedTuple):
@@ -53,7 +50,7 @@ class Readings:
         velocities: (N, 2) the speed and turn rate that odometry measures.
         commands: (N, K, 3) the latest commands, as `robot.motion` describes.
         prior_map: gives a robot's map of the building, if robots have one. `status` holds their poses on it.
-        goal_bearing, goal_distance: (N,) radians to the left, and metres to the goal's centre, as localisation gives them.
+        goal_bearing, goal_distance: (N,) radians to the left, and metres to its centre, as localisation gives them.
         stamp: (N,) the time of the reading, in seconds.
         last_action: (N,) NO_ACTION before the first.
         fresh: (N,) whether this is an episode's first reading.
@@ -81,7 +78,7 @@ class Readings:
         self.percepts: dict[type, Any] = {}
         self._perceived_at: dict[type, tuple[bytes, bytes]] = {}
 
-    def perceive(self, kind: type[P]) -> P:
+    def perceive[P: Percept](self, kind: type[P]) -> P:
         """These readings' percept of a kind, updated once for each stamp."""
         moment = self.stamp.tobytes(), self._serial.tobytes()
         if self._perceived_at.get(kind) != moment:

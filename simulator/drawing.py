@@ -34,7 +34,7 @@ class Camera:
     size: tuple[int, int]
 
     @classmethod
-    def fitting(cls, bounds: Bounds, size: tuple[int, int]) -> "Camera":
+    def fitting(cls, bounds: Bounds, size: tuple[int, int]) -> Camera:
         left, bottom, right, top = bounds
         zoom = 0.94 * min(size[0] / max(right - left, 1e-3), size[1] / max(top - bottom, 1e-3))
         return cls((left + right) / 2, (bottom + top) / 2, zoom, size)
@@ -47,7 +47,7 @@ class Camera:
     def to_metres(self, pixel: tuple[float, float]) -> tuple[float, float]:
         return self.x + (pixel[0] - self.size[0] / 2) / self.zoom, self.y - (pixel[1] - self.size[1] / 2) / self.zoom
 
-    def zoomed(self, factor: float, about: tuple[float, float]) -> "Camera":
+    def zoomed(self, factor: float, about: tuple[float, float]) -> Camera:
         """Zoom, keeping the pixel `about` over the same place."""
         zoom, (x, y) = min(max(self.zoom * factor, 0.05), 800.0), self.to_metres(about)
         return replace(self, x=x + (self.x - x) * self.zoom / zoom, y=y + (self.y - y) * self.zoom / zoom, zoom=zoom)
@@ -203,7 +203,7 @@ def draw_robot(
     if robot.lidar.mount:
         x, y, yaw = robot.lidar.pose
         ends = placed([(x, y), (x + 0.5 * size * np.cos(yaw), y + 0.5 * size * np.sin(yaw))]).tolist()
-        pygame.draw.aaline(surface, COLOURS.accent, *ends, camera.pen)
+        pygame.draw.aaline(surface, COLOURS.accent, ends[0], ends[1], camera.pen)
         pygame.draw.aacircle(surface, COLOURS.accent, ends[0], max(0.2 * size * scale * camera.zoom, 1))
 
 

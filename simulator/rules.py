@@ -43,6 +43,6 @@ class Rules(Settings, frozen=True, kw_only=True):
             return USUAL_SECONDS, 0.0
         return max(USUAL_SECONDS, USUAL_METRES / robot.top_speed), DETOUR / robot.top_speed
 
-    def capped(self, steps: int) -> "Rules":
+    def capped(self, steps: int) -> Rules:
         """These rules, with episodes of at most so many decisions."""
         return msgspec.structs.replace(self, max_steps=min(self.max_steps or steps, steps))

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from agents.algorithms.parts.learner import Learner
 
 
-def learner_class(algorithm: str) -> "Callable[..., Learner]":
+def learner_class(algorithm: str) -> Callable[..., Learner]:
     """The learner that `<algorithm>.py` defines, under its name in capitals."""
     learner: Callable[..., Learner] = getattr(importlib.import_module(f"{__name__}.{algorithm}"), algorithm.upper())
     return learner

@@ -30,7 +30,7 @@ class Architecture(Settings, frozen=True, kw_only=True):
     critic: Critic
     per_action: bool = False  # the inputs are a row for each action, and the same layers score every row
 
-    def resized(self, actions: int) -> "Architecture":
+    def resized(self, actions: int) -> Architecture:
         """The same weights for another robot's actions, if they are scored row by row."""
         inputs = self.inputs // self.actions * actions
         return msgspec.structs.replace(self, inputs=inputs, actions=actions) if self.per_action else self

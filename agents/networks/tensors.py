@@ -44,7 +44,7 @@ def load_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
             tensors = safetensors.numpy.load(content)
             metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]).get("__metadata__", {})
             intact = metadata.get("crc32") == _checksum(tensors, metadata.get("notes", ""))
-        except (safetensors.SafetensorError, TypeError, KeyError):
+        except safetensors.SafetensorError, TypeError, KeyError:
             intact = False
         if not intact:
             raise DamagedError("the file is damaged. Restore it from a copy, or train again.")

@@ -110,4 +110,4 @@ def _same_maps(folder: Path, stored: Plan, maps: Sequence[str]) -> bool:
         return record.fingerprint == _fingerprint(new, stored) if record else not Path(old).exists()
 
     gone, come = [name for name in stored.maps if name not in maps], [name for name in maps if name not in stored.maps]
-    return len(maps) == len(stored.maps) and all(map(is_same, gone, come))
+    return len(maps) == len(stored.maps) and all(map(is_same, gone, come, strict=False))

@@ -73,7 +73,7 @@ class Run:
         self._refuse_used_folder()
 
     @classmethod
-    def reopen(cls, folder: Path, seconds: float | None = None, steps: int | None = None) -> "Run":
+    def reopen(cls, folder: Path, seconds: float | None = None, steps: int | None = None) -> Run:
         """The run in `folder`, ready to carry on. A new budget counts from the run's very start."""
         folder = Path(folder)
         plan = with_maps_found(folder, storage.load_plan(folder))
@@ -146,7 +146,7 @@ class Run:
                 "Put it back, or open it where it is now."
             )
 
-    def _loop(self, trainer: "Trainer", watch: Callable[[Snapshot], None]) -> None:
+    def _loop(self, trainer: Trainer, watch: Callable[[Snapshot], None]) -> None:
         published, saved = 0.0, time.perf_counter()
         while trainer.share < 1 and not self._stopping.is_set():
             if training := self._unpaused.wait(0 if self.snapshot.state != "paused" else PUBLISH_EVERY):

@@ -79,7 +79,7 @@ def _read_curves(folder: Path) -> list[dict[str, float]]:
     try:
         rows = csv.DictReader(read_text(folder / CURVES).splitlines())
         return [{name: float(row[name]) for name in CURVE_COLUMNS if row[name]} for row in rows if row["steps"]]
-    except (OSError, ValueError, KeyError, csv.Error):
+    except OSError, ValueError, KeyError, csv.Error:
         return []
 
 

@@ -101,7 +101,7 @@ def _read_entries(paths: Iterable[Path]) -> tuple[list[Entry], list[str]]:
             with blame(path):
                 try:
                     table = msgspec.json.decode(read_bytes(path), type=dict)
-                except (msgspec.DecodeError, RecursionError):
+                except msgspec.DecodeError, RecursionError:
                     raise UserError("this race result is damaged, so it is left out.") from None
                 check_version(table, 2)
                 entries.append(convert(table, Entry))

@@ -48,7 +48,7 @@ class Replay:
         self.allowed.append(simulation.readings.allowed[0].copy())
         self.outcome = int(simulation.outcomes[0])
 
-    def frozen(self) -> "Replay":
+    def frozen(self) -> Replay:
         """A copy that does not grow as the episode goes on."""
         return replace(self, **{name: list(value) for name, value in vars(self).items() if isinstance(value, list)})  # type: ignore[arg-type]
 

@@ -63,7 +63,7 @@ class Screen:
         return Screen, (self.mode,)
 
     @property
-    def viewer(self) -> "Viewer":
+    def viewer(self) -> Viewer:
         from simulator.gym.viewer import Viewer
 
         self._viewer = self._viewer or Viewer(in_window=self.mode == "human")
@@ -147,7 +147,7 @@ class EpisodeBatch(Cloneable):
             rows = np.asarray(options[name], float)
             if rows.shape[-1] in widths and np.isfinite(rows).all():
                 return np.broadcast_to(rows, (self.simulation.count, rows.shape[-1]))
-        except (ValueError, TypeError, IndexError):
+        except ValueError, TypeError, IndexError:
             pass
         third = "heading" if name == "start" else "radius"
         raise UserError(f"the option '{name}' must be (x, y) or (x, y, {third}), once or for each robot.")

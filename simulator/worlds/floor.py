@@ -31,7 +31,7 @@ class Grid:
     shape: tuple[int, int]
 
     @classmethod
-    def over(cls, points: np.ndarray, finest: float, border: float = 0.0) -> "Grid":
+    def over(cls, points: np.ndarray, finest: float, border: float = 0.0) -> Grid:
         corner, size = points.min(axis=0) - border, np.ptp(points, axis=0) + 2 * border
         cell = max(finest, math.sqrt(size.prod() / _MOST_CELLS))
         return cls(corner, cell, (int(size[1] / cell) + 1, int(size[0] / cell) + 1))

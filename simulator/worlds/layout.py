@@ -69,7 +69,7 @@ class Layout:
         return Roadmap(self.world, self.radius)
 
     @cached_property
-    def roomy(self) -> "Layout":
+    def roomy(self) -> Layout:
         """The same world for a wider disc. Wherever that goes, the robot can go and turn round."""
         wider = Layout(self.world, max(self.radius * ROOMY, self.girth.turning + TURNING_ROOM))
         wider.index = self.index

@@ -28,7 +28,7 @@ class Batch(NamedTuple):
     def size(self) -> int:
         return len(self.actions)
 
-    def take(self, rows: np.ndarray) -> "Batch":
+    def take(self, rows: np.ndarray) -> Batch:
         return Batch(*(torch.from_numpy(part.numpy().take(rows, axis=0)) for part in self))
 
 

@@ -23,7 +23,7 @@ def open_swings(free: np.ndarray, cell: float, outlines: tuple[np.ndarray, ...])
     return opened
 
 
-def _arcs(ring: np.ndarray, plan: "_Plan") -> Iterator[tuple[np.ndarray, float, float]]:
+def _arcs(ring: np.ndarray, plan: _Plan) -> Iterator[tuple[np.ndarray, float, float]]:
     """The centre, radius and middle bearing of stretches of an outline that curve round the floor as a swing does."""
     closed = np.vstack([ring, ring[0]])
     along = np.concatenate([[0], np.hypot(*np.diff(closed, axis=0).T).cumsum()])

@@ -78,7 +78,7 @@ def take_marks(document: Document, scale: float) -> Marks:
         visit(document.root, svgelements.Matrix(scale, 0, 0, -scale, -left * scale, (top + document.height) * scale), 1)
     except UserError:
         raise
-    except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError):
+    except ValueError, TypeError, AttributeError, IndexError, ArithmeticError:
         raise UserError("a shape has malformed or infinite numbers. Save the drawing again.") from None
     for element in taken:
         element.set("style", "display:none")
