@@ -183,13 +183,17 @@ class AgentDriver(Driver):
         """Take later weights of the same run, keeping the episode's memory."""
         self.agent = agent
 
-    def start(self, robot: Robot, count: int) -> None:
+    def check_robot(self, robot: Robot) -> None:
         card = self.agent.card
         if reason := card.misfit(robot):
             raise UserError(
                 f"'{self.name}' was trained on {card.robot.name} and cannot drive {robot.name}: {reason}. "
                 "Train an agent on this robot."
             )
+
+    def start(self, robot: Robot, count: int) -> None:
+        self.check_robot(robot)
+        card = self.agent.card
         network = card.network.resized(len(robot.actions))
         self.encoder = make_encoder(card.observation, robot, count, card.robot, self.parts.observation)
         if (size := self.encoder.observations.shape[1]) != network.inputs:

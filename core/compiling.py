@@ -14,7 +14,7 @@ import platformdirs
 def fingerprint(root: Path) -> str:
     """Names the cache. numba notices an edit only in a kernel's own file, not in the files that it draws on."""
     digest = hashlib.sha256()
-    for package in ("core", "robot", "simulator", "agents", "ensemble"):
+    for package in ("core", "robot", "simulator", "agents", "ensemble", "deploy"):
         for path in sorted((root / package).rglob("*.py")):
             source = path.read_bytes()
             if b"compiling import" in source or path.name in ("task.py", "assumptions.py"):  # or holds their constants

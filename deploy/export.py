@@ -21,7 +21,9 @@ def export(driver: Driver, folder: str | Path, robot: str | Path | Robot | None 
     if not any(isinstance(member, AgentDriver) for member in everyone(driver)):
         raise UserError(f"'{driver.name}' has no network to export. Name an agent, or an ensemble with one.")
     robot = load_robot(robot or driver.robot or DEFAULT_ROBOT)
-    driver.start(robot, 1)
+    for member in everyone(driver):
+        if isinstance(member, AgentDriver):
+            member.check_robot(robot)
     import_extra("onnxscript", "export")
     import torch  # slow to load
 

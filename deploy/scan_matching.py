@@ -11,7 +11,7 @@ from robot.model import Lidar
 
 FARTHEST, SAME_SURFACE = 8.0, 0.12  # m
 SPAN = 2  # beams on either side, over which a surface's direction is taken
-TRUST = 6.0  # returns that odometry is worth. Along a bare corridor it has the last word.
+TRUST = 2.0  # returns that odometry is worth. Along a bare corridor it has the last word.
 NOISE = 0.002  # m; a smaller slip is taken for the matcher's own error
 LONGEST_GAP = 0.6  # s between scans that are matched
 
@@ -40,7 +40,10 @@ def _slip(
                 continue
             nx, ny = before[i + SPAN, 1] - before[i - SPAN, 1], before[i - SPAN, 0] - before[i + SPAN, 0]
             length, dx, dy = math.sqrt(nx * nx + ny * ny), before[i, 0] - px, before[i, 1] - py
-            if not (0 < length < 2 * SAME_SURFACE and dx * dx + dy * dy < (SAME_SURFACE + 2 * tolerance) ** 2):
+            if not (
+                0 < length < 2 * SAME_SURFACE + 0.1 * math.hypot(px, py)
+                and dx * dx + dy * dy < (SAME_SURFACE + 2 * tolerance) ** 2
+            ):
                 continue
             nx, ny = nx / length, ny / length
             error, lever = dx * nx + dy * ny, ny * ahead - nx * aside

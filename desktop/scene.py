@@ -206,7 +206,11 @@ class Scene:
         members = {member.name: member for member in self.drive.ensemble.members}
         if not (names := toggled(list(members), name)):
             raise UserError("an ensemble needs at least one member.")
-        self.drive.set_members([members.get(other) or self.shell.library.driver(other) for other in names])
+        chosen = [members.get(other) or self.shell.library.driver(other) for other in names]
+        if any(_misfit(member, self.drive.robot) for member in chosen):  # the newcomer brings its own robot
+            self.change(driver=self.drive.ensemble.with_members(chosen).name, robot="")
+            return
+        self.drive.set_members(chosen)
         self.choices = replace(self.choices, driver=self.drive.ensemble.name)
         self.come_forward()
 

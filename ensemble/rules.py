@@ -44,7 +44,7 @@ def rule(function: Rule) -> Rule:
 
 def usable(ballots: Array, allowed: Array) -> Array:
     """The ballots without the actions that the (N, actions) mask forbids."""
-    return _shares((ballots + 1e-30) * allowed)
+    return _shares(ballots.clip(1e-30, None) * allowed)
 
 
 def _shares(weights: Array) -> Array:

@@ -17,7 +17,7 @@ from robot.motion import Dynamics, Motion, glide
 
 FAR = 1e4
 LEAST_MARGIN = 0.015  # m, besides the lidar's noise
-HARD = 0.6  # the share of the margin within which nothing may come any closer
+HARD = 0.8  # the share of the margin within which nothing may come any closer
 SWAY, CREEP = 0.09, 0.35  # a real drive slides, and needs so many m more for each m/s above this speed
 WIDE = 0.4  # m; `roll` does not tell wider gaps apart
 

@@ -58,7 +58,7 @@ class PackedWorlds:
         self._onward: list[int] = []
         self._destinations: list[int] = []
         roots = np.cumsum([0] + [len(layout.index) for layout in self.layouts])
-        worlds = [self._pack(layout, root) for layout, root in zip(self.layouts, roots, strict=False)]
+        worlds = [self._pack(layout, int(root)) for layout, root in zip(self.layouts, roots, strict=False)]
         self.parts = self._parts.emptied()
         self.arrays = MapArrays(
             worlds=np.array(worlds, records.WORLD),

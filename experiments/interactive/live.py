@@ -80,6 +80,7 @@ class LiveDrive:
         for member in ensemble.members:
             if member not in self.ensemble.members:
                 board(member, self.simulation)
+        ensemble.ask(self.simulation.readings)  # if a user's driver fails, nothing has changed yet
         self.ensemble, self.solo = ensemble, None
         self.tally.clear()
         self._new_replay()

@@ -155,11 +155,11 @@ def _tables(results: dict[str, list[list[Result]]]) -> list[Section]:
         return f"{episodes.mean():.0%} ({100 * low:.0f} to {100 * high:.0f})"
 
     third = [[name, *map(rate, row)] for name, row in zip(names, successes, strict=True)]
-    scores = f"The mean of {EPISODES} episodes a seed, guard off. The published score is in brackets."
+    method = f"The mean of {EPISODES} episodes a seed, guard off. The published score is in brackets."
     means = "The thesis does not give its reward's constants, so only the order can be compared."
     shares = "With 95% intervals over all episodes. With new goals, success is reaching the first."
     return [
-        Section("Table 1: score", scores, [["Map", *DRIVERS], *first]),
+        Section("Table 1: score", method, [["Map", *DRIVERS], *first]),
         Section("Table 2: mean score", means, [["", *DRIVERS], *second]),
         Section("Success", shares, [["Map", *DRIVERS], *third]),
     ]

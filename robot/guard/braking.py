@@ -13,7 +13,7 @@ from robot.clearance import CREEP, HARD, Body, body_of, clearance, closing, marg
 from robot.footprint import convex_hull
 from robot.model import Robot
 from robot.motion import Dynamics, Motion, after_latency, dynamics_of, glide
-from robot.perception.surroundings import BERTH, NEAR, Memory, Surroundings, seen_free
+from robot.perception.surroundings import NEAR, Memory, Surroundings, berth, seen_free
 from robot.readings import Readings
 
 # The margin grows with the way travelled, since the wheels never do quite as they are told.
@@ -56,15 +56,14 @@ def _stays_on_seen_floor(
 ) -> bool:  # fmt: skip
     turns = limits.body.lever > 0  # a disc's outline does not
     (cos, sin), turn = cos_sin(after.heading * turns), (after.heading - before.heading) * turns
-    dx, dy = after.x - before.x, after.y - before.y
+    dx, dy, room = after.x - before.x, after.y - before.y, berth(memory, robot)
     for group in range(len(limits.outline)):
         at = group * 4 * WIDTH
         x, y = load(limits.outline, at), load(limits.outline, at + WIDTH)
         by_x, by_y = dx * cos + dy * sin - y * turn, dy * cos - dx * sin + x * turn
         outwards = by_x * load(limits.outline, at + 2 * WIDTH) + by_y * load(limits.outline, at + 3 * WIDTH)
         leading = (outwards > 1e-7) & (outwards * outwards > (by_x * by_x + by_y * by_y) * LEADING**2)
-        if memory.wary[robot]:
-            x, y = x + load(limits.outline, at + 2 * WIDTH) * BERTH, y + load(limits.outline, at + 3 * WIDTH) * BERTH
+        x, y = x + load(limits.outline, at + 2 * WIDTH) * room, y + load(limits.outline, at + 3 * WIDTH) * room
         x, y = x * cos - y * sin + after.x, x * sin + y * cos + after.y
         while leading:
             i, leading = lowest_bit(leading), leading & (leading - 1)

@@ -108,7 +108,7 @@ class BinnedScan:
 
     Attributes:
         ranges, surface: (N, bins) each bin's shortest range, and the less noisy mean of the surface that gave it.
-        sensed: (N, bins) `surface`, from where the lidar really is.
+        shortest, sensed: (N, bins) those two, from where the lidar really is.
         noise: (N,) one beam's standard deviation, in metres, as the scans show it.
     """
 
@@ -118,9 +118,9 @@ class BinnedScan:
         self.angles = lidar.angles[:: self._width] + (self._width - 1) / 2 * lidar.spacing + lidar.pose[2]
         self.directions = np.column_stack([np.cos(self.angles), np.sin(self.angles)])
         self.ranges, self.surface = np.zeros((2, len(readings.status), len(self.angles)), np.float32)
-        self.sensed, self._shortest, self._offset = self.surface, self.ranges, lidar.pose[:2]
+        self.sensed, self.shortest, self._offset = self.surface, self.ranges, lidar.pose[:2]
         if any(self._offset):
-            self.sensed, self._shortest = np.zeros((2, *self.ranges.shape), np.float32)
+            self.sensed, self.shortest = np.zeros((2, *self.ranges.shape), np.float32)
             self.ranges = self.surface
         self.noise = np.zeros(len(readings.status))
         self.max_range = float(np.float32(lidar.max_range))
@@ -130,7 +130,7 @@ class BinnedScan:
         return np.asarray(np.minimum.reduceat(values, np.arange(0, values.shape[1], self._width), axis=1))
 
     def update(self, readings: Readings) -> None:
-        beams, outputs = readings.scan.shape[1], (self._shortest, self.sensed, self.noise)
+        beams, outputs = readings.scan.shape[1], (self.shortest, self.sensed, self.noise)
         bin_scan(readings.arrays.ranges, readings.status, beams, self._width, self.max_range, *outputs)
         if any(self._offset):
             recentre(

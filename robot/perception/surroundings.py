@@ -29,7 +29,7 @@ LOOK_AHEAD = 1.6  # s at top speed, for the latter
 BLUR = 0.01  # m by which a remembered obstacle is taken to be nearer, where odometry errs
 BERTH = 0.06  # m from floor that the camera has not seen
 WARY_FOR = 4.0  # s
-SAME_THING = 0.06  # m along a beam, between a remembered obstacle and a return
+SAME_THING, ASIDE = 0.04, 0.015  # m along a beam and across it, between a remembered obstacle and a return
 UNANSWERED = 0.5  # radians from the lidar's axis, beyond which no return may mean a blind sector
 # `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view, or -1.
 VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell hard blur")
@@ -45,6 +45,7 @@ class Memory(NamedTuple):
     angles: np.ndarray  # (bins,)
     directions: np.ndarray  # (bins, 2)
     ranges: np.ndarray  # (N, bins) from the lidar
+    shortest: np.ndarray  # (N, bins) each bin's shortest beam
     vouched: np.ndarray  # (N, bins) the farthest that a bin without a return shows free floor
     starts: np.ndarray  # (N,) START
     cells: np.ndarray  # (N, SIDE × SIDE)
@@ -60,15 +61,26 @@ def _locate(column: int, row: int) -> tuple[int, int]:
 
 
 @helper
-def _in_view(memory: Memory, robot: int, x: float, y: float) -> tuple[float, float, float]:
-    """How far the scan sees past a point in the robot's frame, or -inf; its range; and its angle off the axis."""
-    view = memory.views[0]
+def _in_view(memory: Memory, robot: int, x: float, y: float, width: float) -> tuple[float, float, float]:
+    """For a point in the robot's frame: how far past it the scan sees, its range, and its angle off the lidar's axis.
+
+    The first is the least for `width` metres on either side, and -inf if any of that is out of view.
+    """
+    view, bins, spacing = memory.views[0], len(memory.angles), memory.angles[1] - memory.angles[0]
     dx, dy = x - view["x"], y - view["y"]
-    i, distance = bin_at(memory.angles, dx, dy), math.sqrt(dx * dx + dy * dy)
-    if not 0 <= i < len(memory.angles):
+    middle, distance = bin_at(memory.angles, dx, dy), math.sqrt(dx * dx + dy * dy)
+    spread, seen = int(min(width / (distance * spacing + 1e-9) + (width > 0), 12)), math.inf
+    if not (spread <= middle < bins - spread or bins * spacing > 6.27):
         return -math.inf, distance, math.pi
-    seen = min(memory.ranges[robot, i], memory.vouched[robot, i])
-    return seen - distance, distance, abs(memory.angles[i] - view["axis"])
+    for i in range(max(middle - spread, 0), min(middle + spread + 1, bins)):
+        seen = min(seen, memory.ranges[robot, i], memory.vouched[robot, i])
+    return seen - distance, distance, abs(memory.angles[0] + middle * spacing - view["axis"])
+
+
+@helper
+def berth(memory: Memory, robot: int) -> float:
+    """Metres to keep from floor that has not been seen."""
+    return BERTH if memory.wary[robot] else float(memory.views[0]["hard"])
 
 
 @helper
@@ -80,9 +92,9 @@ def seen_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: flo
     at, lap = _locate(int(np.floor(world_x / view["cell"])), int(np.floor(world_y / view["cell"])))
     if memory.cells[robot, at] >> LAP_SHIFT == lap and memory.cells[robot, at] & (FILMED if wary else FREE):
         return True
-    if (world_x - start["x"]) ** 2 + (world_y - start["y"]) ** 2 < (view["radius"] + 0.002 + BERTH * wary) ** 2:
+    if (world_x - start["x"]) ** 2 + (world_y - start["y"]) ** 2 < (view["radius"] + 0.002 + berth(memory, robot)) ** 2:
         return True
-    beyond, _, off_axis = _in_view(memory, robot, x, y)
+    beyond, _, off_axis = _in_view(memory, robot, x, y, 0.0)
     return beyond > 0 and (not wary or off_axis < view["cone"])
 
 
@@ -112,10 +124,10 @@ def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float
             dx = (column + ((value >> 8 & 255) + 0.5) / 256) * cell - reading["x"]
             dy = (row + ((value & 255) + 0.5) / 256) * cell - reading["y"]
             x, y = dx * cos + dy * sin, dy * cos - dx * sin
-            beyond, distance, off_axis = _in_view(memory, robot, x, y)
+            beyond, distance, off_axis = _in_view(memory, robot, x, y, ASIDE)
             stays = beyond < -SAME_THING or distance < view["min_range"] + 0.01
             if beyond > SAME_THING:
-                memory.wary[robot] |= value & LOW > 0 and off_axis > view["cone"] and beyond > 3 * SAME_THING
+                memory.wary[robot] |= value & LOW > 0 and off_axis > view["cone"] and beyond > 5 * SAME_THING
                 stays |= value & LOW > 0 and (off_axis > view["cone"] - 0.03 or distance < view["camera_near"] + 0.02)
                 stays |= beyond + distance >= view["max_range"] - 1e-3 and off_axis > UNANSWERED
             elif x * x + y * y < (view["radius"] + view["hard"]) ** 2:  # one lucky scan must not unblock a touch
@@ -174,19 +186,26 @@ def _remember(
 def _add_returns(memory: Memory, robot: int, reading: np.void, cos: float, sin: float, noise: float) -> None:
     """Runs of returns become one point each, which averages out their noise. Farther off the runs are longer."""
     view, ranges, spacing = memory.views[0], memory.ranges[robot], memory.angles[1] - memory.angles[0]
-    i, farthest = 0, min(view["max_range"], view["sight"])
+    i, farthest, shortest = 0, min(view["max_range"], view["sight"]), memory.shortest[robot]
     while i < len(ranges):
-        first, i = i, i + 1
+        first = tip = i
+        i += 1
         if ranges[first] >= farthest:
             continue
-        length = 0.02 + 0.03 * max(ranges[first] - view["radius"], 0)
+        length = 0.018 + 0.025 * max(ranges[first] - view["radius"], 0)
         x, y = ranges[first] * memory.directions[first, 0], ranges[first] * memory.directions[first, 1]
         stop = min(first + int(length / (ranges[first] * spacing + 1e-6)) + 1, len(ranges))
         while i < stop and abs(ranges[i] - ranges[first]) < length + 2 * noise and ranges[i] < farthest:
+            tip = i if shortest[i] < shortest[tip] else tip
             x, y, i = x + ranges[i] * memory.directions[i, 0], y + ranges[i] * memory.directions[i, 1], i + 1
-        x, y = view["x"] + x / (i - first), view["y"] + y / (i - first)
+        x, y = x / (i - first), y / (i - first)
+        ends = max(ranges[max(first - 1, 0)], ranges[min(i, len(ranges) - 1)]) > ranges[first] + 3 * SAME_THING
+        nearest = shortest[tip] + noise * (0.3 if ends else 1.7)
+        if x * x + y * y > nearest * nearest:  # a corner or a wall's end, which averaging would blunt
+            x, y = nearest * memory.directions[tip, 0], nearest * memory.directions[tip, 1]
+        x, y = x + view["x"], y + view["y"]
         _list_point(memory, robot, x, y)
-        if x * x + y * y < view["reach"] ** 2:
+        if x * x + y * y < (view["reach"] + 8 * view["cell"]) ** 2:  # well past the floor that is marked free
             _remember(memory, robot, reading, cos, sin, x, y, abs(memory.angles[first] - view["axis"]) < view["cone"])
 
 
@@ -197,7 +216,7 @@ def _watch_camera_edges(memory: Memory, robot: int, reading: np.void) -> None:
     for side in (-1, 1):
         edge = bin_at(memory.angles, *cos_sin(view["axis"] + side * view["cone"]))
         if view["cone"] > 0 and 0 < edge < len(ranges) - 1:
-            straddles |= ranges[edge - side] < min(ranges[edge + side] - 5 * SAME_THING, 2 * view["reach"])
+            straddles |= ranges[edge - side] < min(ranges[edge + side] - 8 * SAME_THING, 2 * view["reach"])
     start["straddles"] = (start["straddles"] + 1) * straddles
     start["low_at"] = reading["stamp"] if start["straddles"] > 1 else start["low_at"]
     memory.wary[robot] = reading["stamp"] - start["low_at"] < WARY_FOR
@@ -233,7 +252,9 @@ def _view_of(robot: Robot) -> np.ndarray:
     )  # or a skid
     sight = max(reach, robot.radius + LOOK_AHEAD * robot.top_speed + 0.5) + math.hypot(*lidar.pose[:2])
     ranges = (lidar.min_range, float(np.float32(lidar.max_range)))
-    cell = max(min(0.04, robot.radius / 3), reach / 60)
+    cell = max(
+        min(0.028 if robot.footprint else 0.04, robot.radius / 4), reach / 60
+    )  # a corner fits between sparse points
     doubts = (HARD * margin_of(robot), BLUR * bool(robot.odometry))
     return np.array([(*lidar.pose, *ranges, -1, camera.min_range, robot.radius, reach, sight, cell, *doubts)], VIEW)
 
@@ -246,7 +267,7 @@ class Surroundings:
         starts = np.zeros(count, START)
         starts["serial"] = -1
         self.memory = Memory(
-            _view_of(readings.robot), body_of(readings.robot), bins.angles, bins.directions, bins.sensed,
+            _view_of(readings.robot), body_of(readings.robot), bins.angles, bins.directions, bins.sensed, bins.shortest,
             np.full_like(bins.sensed, np.inf), starts, np.zeros((count, SIDE * SIDE), np.uint32),
             aligned_zeros(count, 2, 2, CAPACITY), np.zeros((count, 2), np.int64), np.zeros(count, bool),
         )  # fmt: skip

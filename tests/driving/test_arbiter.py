@@ -72,7 +72,7 @@ def test_floor_grows_stale_out_of_sight_and_is_forgotten_with_the_episode():
 
 
 def test_waiting_counts_until_the_robot_passes_its_best_place():
-    wait, serials = Wait(1), [1, 1, 1, 1, 1, 1, 1, 1, 2]
+    wait, serials = Wait(1, 1.0), [1, 1, 1, 1, 1, 1, 1, 1, 2]
     remaining = [9.0, 8.7, 8.7, 9.0, 20.0, 19.7, 19.4, 19.4, 30.0]  # it backs off, plans a detour, and returns
     waited = [wait.update(np.array([serial]), np.array([m]))[0] for serial, m in zip(serials, remaining, strict=True)]
     assert waited == pytest.approx([0, 0, 1, 2, 3, 4, 3.68, 4.68, 0])

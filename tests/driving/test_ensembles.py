@@ -11,7 +11,7 @@ from ensemble.saving import save_ensemble
 from experiments.evaluation import evaluate
 from experiments.selection import select, validation_trial
 from simulator.episodes import board
-from tests.support.builders import Fixed, room, simulate, task
+from tests.support.builders import STORED_AGENT, Fixed, room, simulate, task
 
 BALLOTS = np.array([[0.6, 0.3, 0.1], [0.5, 0.4, 0.1], [0.01, 0.44, 0.55]])
 
@@ -88,7 +88,7 @@ def test_names(tmp_path):
         ("vot:ppo,a2c", "Did you mean 'vote'"),
         ("vote:ppo,ackt", "Did you mean 'acktr'"),
         ("vote:", "no members"),
-        ("vote:ppo,thesis-ppo", "'ppo' .9 actions.*'thesis-ppo' .7 actions"),
+        (f"vote:{STORED_AGENT},thesis-ppo", "small' .9 actions.*'thesis-ppo' .7 actions"),
     ):
         with pytest.raises(UserError, match=words):
             load_driver(name)

@@ -3,7 +3,6 @@
 import msgspec
 import numpy as np
 import pytest
-from robot.perception.localisation import Localisation
 
 from agents.classical import CLASSICAL
 from robot.driver import choose
@@ -40,28 +39,6 @@ def dangers_of(readings):
 def test_the_scan_shows_its_own_noise(faults, noise):
     simulation = simulate(room(regions=task(5, 5, 0, 1, 1)), 20, ROBOT, faults=faults)
     assert simulation.readings.perceive(BinnedScan).noise.mean() == pytest.approx(noise, rel=0.1)
-
-
-@pytest.mark.parametrize("faults", [("slip",), ("drift",), ("slip", "drift")])
-def test_reckoning_takes_out_slip_and_drift(faults):
-    simulation = simulate(room(60, 60, regions=task(5, 5, 0, 55, 40)), 20, faults=faults)
-    for i in range(90):
-        simulation.readings.perceive(Localisation)
-        step(simulation, VEER_LEFT if i % 30 == 10 else AHEAD)
-    errors = [
-        np.hypot(status["x"] + 5 - simulation.poses[:, 0], status["y"] + 5 - simulation.poses[:, 1]).max()
-        for status in (simulation.readings.status, simulation.readings.perceive(Localisation).status)
-    ]
-    assert errors[0] > 1 and errors[1] < 0.03
-
-
-def test_reckoning_ignores_a_goal_that_moves():
-    simulation = simulate(room(regions=task(1, 1, 0, 9, 9)))
-    for goal_x in (9, 9, 4, 4):
-        simulation.state["goal_x"] = goal_x
-        step(simulation, AHEAD)
-        pose = simulation.readings.perceive(Localisation).status[["x", "y", "heading"]][0].tolist()
-    assert pose == pytest.approx((1.2, 0, 0), abs=1e-6)
 
 
 @pytest.mark.parametrize(("faults", "tolerance"), [((), 0.02), (("noise", "dropped"), 0.08)])

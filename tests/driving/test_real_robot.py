@@ -27,9 +27,7 @@ HERE = Odometry(0, 0, 0, 0)
 def run_exported(driver, tmp_path):
     """ONNX Runtime's probabilities and the driver's own, a few steps into some episodes."""
     export(driver, tmp_path)
-    simulation = simulate(
-        load_map("office"), 30, driver.robot, walkers=5, task="explore" if driver.explores else "goal"
-    )
+    simulation = simulate(load_map("office"), 30, ROBOT, walkers=5, task="explore" if driver.explores else "goal")
     board(driver, simulation)
     for _ in range(6):
         simulation.step(driver.decide(simulation.readings).argmax(axis=1))
@@ -40,7 +38,7 @@ def run_exported(driver, tmp_path):
             "observation": lambda about=about: next(
                 agent.encoder.observations
                 for agent in agents
-                if agent.encoder.settings.layout(agent.robot) == about["layout"]
+                if agent.encoder.settings.layout(ROBOT) == about["layout"]
             ),
             "sensible": lambda: agents[0].encoder.allowed,
             "allowed": lambda: readings.allowed,

@@ -108,7 +108,7 @@ def test_train_resume_and_tensorboard(cli, write, tmp_path):
         ("evaluate ppo --map office --fault blnd", "Did you mean 'blind'"),
         ("evaluate ppo --map office --task explor", "Did you mean 'explore'"),
         ("evaluate ppo --map office --task explore", "needs a goal"),
-        ("evaluate ppo --map office --robot burger", "actions differ"),
+        ("evaluate thesis-ppo --map office --robot burger", "actions differ"),
         ("evaluate ppo --map hard:tset", "Did you mean 'test'"),
         ("map scan office --pose 1 nan 0", "finite"),
         ("map scan office --pose -5 1 0", "outside the map"),

@@ -12,6 +12,7 @@ from agents.training.plan import make_plan
 from core.task import Outcome
 from robot.model import BUNDLED_ROBOTS
 from simulator.worlds.formats import load_map
+from tests.driving.test_robot_files import NAV2
 from tests.support.monkey import rampage
 from tests.support.user import User
 from tests.worlds.test_formats import TOML, picture
@@ -25,7 +26,8 @@ def test_it_opens_with_the_quorum_driving_smoothly(user):
         user.frames()
         poses.append(drive.simulation.pose()[:2])
     strides = np.linalg.norm(np.diff(poses, axis=0), axis=1)
-    assert drive.ensemble.name == "quorum" and strides.sum() > 0.5 and strides.max() <= 0.6 * 2 / 60 + 1e-9
+    assert drive.ensemble.name == "quorum" and strides.sum() > 0.5 and strides.max() <= 0.7 * 2 / 60 + 1e-9
+    assert drive.robot.name == "Kobuki"
     user.press("]", "]", "]", "]")
     user.until(lambda: drive.tally[Outcome.GOAL] >= 2)
 
@@ -57,7 +59,7 @@ def test_pause_step_and_changes_in_mid_episode(user):
     user.click("Member nes")
     assert drive.action == drive.choices[-1] and drive.simulation.state["seconds"][0] == seconds
     user.click("Step")
-    assert drive.simulation.state["seconds"][0] == pytest.approx(seconds + 0.5)
+    assert drive.simulation.state["seconds"][0] == pytest.approx(seconds + 0.1)
     user.pick("Driver", "bug")
     assert user.app.scene.drive is drive and drive.ensemble.name == "bug" and drive.episode == 0
 
@@ -86,7 +88,30 @@ def test_zoom_and_pan(user):
     assert stage.camera == before
 
 
+def test_keys_ramp_a_real_drive_up_and_back_and_nav2s_parameters_make_a_robot(user, write, home):
+    drive, speeds = user.app.scene.drive, []
+    drive.place((2, 9.2, 0), drive.simulation.goal())
+    for key, frames in (("W", 50), ("S", 110)):
+        user.hold(key)
+        for _ in range(frames):
+            user.frames()
+            speeds.append(drive.simulation.readings.velocities[0, 0])
+        user.hold(key, down=False)
+    assert max(speeds) > 0.3 > 0 > speeds[-1] and np.abs(np.diff(speeds)).max() < 0.6 / 60 + 1e-9
+    user.drop(write("params.yaml", NAV2))
+    assert user.app.scene.drive.robot.footprint and (home / "robots/params.toml").exists() and "latency" in user.said
+    user.click("Given map")
+    user.settle()
+    assert user.app.scene.drive.simulation.readings.prior_map
+
+
+def use_the_ideal_robot(user):
+    user.pick("Robot", "turtlebot2")
+    user.settle()
+
+
 def test_a_key_takes_over_in_the_next_frame(user):
+    use_the_ideal_robot(user)
     drive = user.app.scene.drive
     heading = drive.simulation.pose()[2]
     user.hold("A")
@@ -109,6 +134,7 @@ def test_a_run_trains_joins_the_ensemble_and_survives_closing(user):
     run = user.app.shell.library.runs["my-ppo"]
     user.until(lambda: len(run.snapshot.episodes) == 12 and len(run.snapshot.curves) > 1)
     user.click("Join")
+    user.settle()
     member = user.app.scene.drive.ensemble.members[-1]
     first = member.agent
     user.until(lambda: member.agent is not first)
@@ -155,7 +181,7 @@ def test_dropping_maps_and_robots_and_training_there(user, write):
     user.settle()
     assert user.app.scene.drive.layout.world.bounds == pytest.approx((0, 0, 12, 6))
     user.drop(write("mine.toml", BUNDLED_ROBOTS["burger"].read_bytes()))
-    assert (user.app.scene.drive.robot.radius, user.app.scene.drive.ensemble.name) == (0.105, "mapper")
+    assert (user.app.scene.drive.robot.radius, user.app.scene.drive.ensemble.name) == (0.105, "quorum")
     user.click("Train here")
     run = user.app.shell.library.runs["my-ppo"]
     user.until(lambda: run.snapshot.agent)
@@ -325,6 +351,7 @@ def test_two_copies_of_the_app_lose_no_result(user):
 
 
 def test_a_gamepad_races_with_the_robots_eyes(user):
+    use_the_ideal_robot(user)
     user.press("4", "E")
     user.settle()
     user.post(pygame.JOYBUTTONDOWN, button=0)
@@ -401,6 +428,7 @@ def test_a_renamed_run_stays_itself_in_the_ensemble(user, home):
     user.app.train.start(make_plan("a2c", steps=500, generated_maps=7, validation_episodes=4), "mine")
     user.settle()
     user.click("Join")
+    user.settle()
     member = user.app.scene.drive.ensemble.members[-1]
     weights = member.agent.digest
     user.press("2", "F2")

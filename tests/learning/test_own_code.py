@@ -241,6 +241,8 @@ def test_a_rule_that_numpy_alone_can_run_is_not_exported_wrongly(tmp_path):
 
 
 def test_a_plugin_in_the_window(user, write):
+    user.pick("Robot", "turtlebot2")
+    user.settle()
     user.drop(write("mine.py", PLUGIN))
     assert not LOADED
     user.click("Run it")

@@ -20,7 +20,7 @@ from core.errors import UserError
 from core.files import claim
 from experiments.evaluation import evaluate
 from robot.model import load_robot
-from tests.support.builders import AHEAD, ROBOT
+from tests.support.builders import AHEAD, ROBOT, STORED_AGENT
 
 MAIN = Path(__file__).parents[2] / "main.py"
 SMALL = {"generated_maps": 14, "validation_episodes": 16, "validations": 2}
@@ -138,7 +138,7 @@ def test_a_full_or_read_only_disk_loses_nothing(tmp_path, monkeypatch, code):
     ],
 )
 def test_a_damaged_agent_is_named(tmp_path, name, damage, words):
-    load_agent("ppo").save(tmp_path)
+    load_agent(STORED_AGENT).save(tmp_path)
     (tmp_path / name).write_bytes(damage((tmp_path / name).read_bytes()))
     with pytest.raises(UserError, match=words):
         load_agent(tmp_path)
@@ -154,7 +154,10 @@ def test_training_on_from_an_agent_starts_with_its_weights(tmp_path):
 def test_another_robot_is_adapted_to_or_refused():
     lidar = msgspec.structs.replace(ROBOT.lidar, beams=500, field_of_view=360, max_range=12)
     (result,) = evaluate(
-        [AgentDriver(load_agent("ppo"), "ppo")], ["office"], 20, robot=msgspec.structs.replace(ROBOT, lidar=lidar)
+        [AgentDriver(load_agent(STORED_AGENT.with_name("hard")), "old")],
+        ["office"],
+        20,
+        robot=msgspec.structs.replace(ROBOT, lidar=lidar),
     )
     assert result.metrics["success"].mean() >= 0.9
     for robot, words in (
@@ -162,7 +165,7 @@ def test_another_robot_is_adapted_to_or_refused():
         (msgspec.structs.replace(ROBOT, radius=0.4), "radius"),
     ):
         with pytest.raises(UserError, match=words):
-            AgentDriver(load_agent("ppo"), "ppo").start(robot, 1)
+            AgentDriver(load_agent(STORED_AGENT), "old").start(robot, 1)
 
 
 def test_an_agent_records_the_robot_that_it_trained_on(tmp_path):

@@ -29,8 +29,8 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
 
 
 def test_the_example_files_load(write):
-    lab, cart = blocks("maps.md", "toml")
-    assert len(Layout(load_map(write("lab.toml", lab)), load_robot(write("cart.toml", cart)).radius).routes(True)) == 1
+    (lab,), (cart,) = blocks("maps.md", "toml"), blocks("robots.md", "toml")
+    assert len(Layout(load_map(write("lab.toml", lab)), load_robot(write("cart.toml", cart)).girth).routes(True)) == 1
     assert make_plan("ppo", config=write("c.toml", *blocks("training.md", "toml"))).ppo.hidden == (128, 128)
 
 

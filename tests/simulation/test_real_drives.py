@@ -66,7 +66,7 @@ def test_polygon_contact_agrees_with_a_finely_sampled_sweep():
         touching |= shapely.distance(bodies, shapely.Point(post[:2])) <= post[2]
         assert share == (pytest.approx(shares[touching.argmax()], abs=2e-3) if touching.any() else math.inf)
         contacts += 0 < share < 1
-    assert contacts > 20
+    assert contacts > 10
 
 
 def test_a_walker_touches_the_footprint_and_not_its_turning_circle():

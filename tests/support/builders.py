@@ -1,5 +1,7 @@
 """Small worlds and simulations for tests."""
 
+from pathlib import Path
+
 import msgspec
 import numpy as np
 
@@ -14,6 +16,7 @@ from simulator.worlds.world import Region, World, corners, solid
 
 ROBOT = load_robot()
 QUIET = msgspec.structs.replace(ROBOT, lidar=msgspec.structs.replace(ROBOT.lidar, noise=0.0))
+STORED_AGENT = Path(__file__).parents[1] / "stored/v1/runs/small"  # it has the pooled observation, and one robot
 SPIN_LEFT, AHEAD, SPIN_RIGHT = 0, 4, 8
 
 
@@ -46,7 +49,7 @@ def task(x, y, heading, goal_x, goal_y, radius=0.3):
 
 
 def simulate(world, count=1, robot=QUIET, seed=0, restarts=False, **rules):
-    simulation = Simulation(PackedWorlds([Layout(world, robot.radius)], Rules(**rules)), robot, count, restarts)
+    simulation = Simulation(PackedWorlds([Layout(world, robot.girth)], Rules(**rules)), robot, count, restarts)
     simulation.reset(seed)
     return simulation
 

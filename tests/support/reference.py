@@ -5,6 +5,8 @@ import numpy as np
 
 def scan(world, pose, lidar, segments=None):
     """Every beam against every obstacle."""
+    mount = complex(*lidar.pose[:2]) * np.exp(1j * pose[2])
+    pose = np.add(pose, (mount.real, mount.imag, lidar.pose[2]))
     angles = pose[2] + lidar.angles
     dx, dy = np.cos(angles)[:, None], np.sin(angles)[:, None]
     x1, y1, x2, y2 = ((world.segments if segments is None else segments) - np.tile(pose[:2], 2)).T

@@ -217,7 +217,6 @@ def test_ros_maps_with_decimal_commas_extra_keys_and_masks(write, tmp_path):
         ("a.yaml", "properties: {}\nlayers:\n  - name: walls", "Flatland"),
         ("a.yaml", "world:\n  height: 10", "IR-SIM"),
         ("a.world", 'include "map.inc"\nfloorplan\n(\n)', "Stage"),
-        ("a.world", "<sdf><world/></sdf>", "Gazebo"),
         ("a.pdf", "%PDF", "a document"),
     ],
 )

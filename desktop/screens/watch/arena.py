@@ -106,11 +106,11 @@ class Arena:
             drive.step()
         if button(ui, row.cut_left(66, 4), "New", "N", "Start another episode."):
             drive.next_episode()
-        if button(ui, row.cut_left(80, 10), "Replay", "Y", "Go through this episode so far, and save it as a GIF."):
+        if button(ui, row.cut_left(80, 6), "Replay", "Y", "Go through this episode so far, and save it as a GIF."):
             self._show_replay(drive.replay.frozen())
         self.speed -= button(ui, row.cut_left(78, 0), "Slower", "[", enabled=self.speed > 0)
         ui.text(row.cut_left(44, 0), f"{SPEEDS[self.speed]:g}×", align="centre")
-        self.speed += button(ui, row.cut_left(74, 10), "Faster", "]", enabled=self.speed < len(SPEEDS) - 1)
+        self.speed += button(ui, row.cut_left(74, 6), "Faster", "]", enabled=self.speed < len(SPEEDS) - 1)
         self.following = toggle(ui, row.cut_left(108, 4), "Follow", self.following, "F", "Keep the robot in view.")
         tip = "Show the map that the robot has drawn for itself, and its plan. Not every driver keeps one."
         self.charting = toggle(ui, row.cut_left(112), "Its map", self.charting, "H", tip)
@@ -118,7 +118,7 @@ class Arena:
         command = ui.inputs.steering() if ui.listening and not ui.focus else (0.0, 0.0)
         ui.shortcuts["Arrows"] = "Drive the robot yourself (or WASD)"
         for arrow, held in reversed(_PAD.items()):
-            cell = row.cut_right(28, 2)
+            cell = row.cut_right(24, 1)
             button(ui, cell, arrow, tip="Hold to drive, or use the arrow keys or WASD.")
             command = held if 1 in ui.inputs.buttons and ui.hovering(cell) and self._press is None else command
         drive.pilot.throttle, drive.pilot.steering = command

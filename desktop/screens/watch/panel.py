@@ -83,7 +83,7 @@ class Panel:
         ui.tip(
             facts, "How far this robot goes before it stands, from top speed, and the narrowest door that it passes."
         )
-        words = f"Stop {stopping_distance(robot):.2f} m · Door {narrowest_door(robot):.2f} m"
+        words = f"Stop {stopping_distance(robot):.1f} · Door {narrowest_door(robot):.2f} m"
         ui.text(facts, words, COLOURS.muted, SMALL, align="centre")
 
     def _draw_driver(self, ui: Ui, side: Box) -> None:

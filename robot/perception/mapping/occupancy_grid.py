@@ -196,6 +196,7 @@ def draw_scan(
                 keep = not cells[at] & cells[at - 1] & cells[at + 1] & cells[at - SIDE] & cells[at + SIDE] & SEEN
             if keep:
                 _add_return(header, cells, px, py)
+            if keep or (header["mapped"] and cells[at] & BLOCKED and not cells[at] & SHADED):
                 _shade(cells, at)
         phase = i + 3 * header["ticks"]
         if not phase & 1:  # near the robot fewer beams do, as they lie closer than a cell

@@ -38,6 +38,7 @@ STRAIGHT, DIAGONAL = 128, 181  # the lengths of steps
 OPEN, UNKNOWN, CLOSE_COST, TIGHT_COST, STUCK_COST, WALL_COST = 10, 16, 4, 22, 120, 3000
 PRESUMED_COST, SHADED_COST = 200, 90  # on top of UNKNOWN: a wall probably hides there
 PINCH_COST, SNUG = 400, 1.4  # for a gap just as wide as the robot; it falls to 0 at this many widths
+HEARSAY_COST = 1200
 NO_GAP = 9.0
 DOOR_COST, DOOR_FREE_WITHIN = 600, 32
 FRONTIER_MASS = 18  # of the 25 cells around a frontier must be unswept, or it is a crumb
@@ -47,6 +48,8 @@ CRUMB_COST, TURN_COST = 1500, 30  # the latter for each radian
 @helper
 def cost_of(value: int) -> int:
     failures, base = (value & STUCK) // STUCK_ONE, OPEN if value & SEEN else UNKNOWN
+    if value & BLOCKED and not value & (SHADED | TRODDEN):  # only a prior map says so
+        return int(base + HEARSAY_COST * (1 + failures))
     if value & BLOCKED:
         returns = min((value & BLOCKED) // BLOCKED_ONE + (value & POINT > 0), 3)
         return int(base + (STUCK_COST if value & TRODDEN else WALL_COST * returns * returns) * (1 + failures))

@@ -66,7 +66,7 @@ def _partition(sketch: Sketch, doors: Range, halls: Range, spare: Range) -> list
     """
     sketch.enclose()
     corridors, rooms = _divide(sketch, halls)
-    spaces, thickness, loops = corridors + rooms, sketch.rng.choice([0.1, 0.2]), sketch.between(*spare)
+    spaces, thickness, loops = corridors + rooms, float(sketch.rng.choice([0.1, 0.2])), sketch.between(*spare)
     borders = [
         (sketch.rng.random() * 1.3 + (i >= len(corridors)) + (j >= len(corridors)), i, j, border)
         for (i, a), (j, b) in combinations(enumerate(spaces), 2)

@@ -29,7 +29,7 @@ def _clutter(sketch: Sketch) -> None:
 
 def _rooms(sketch: Sketch) -> None:
     sketch.enclose()
-    thickness, smallest = sketch.rng.choice([0, 0.1, 0.2]), sketch.between(2.0, 4.0)
+    thickness, smallest = float(sketch.rng.choice([0, 0.1, 0.2])), sketch.between(2.0, 4.0)
     rooms = [(0.0, 0.0, sketch.width, sketch.height)]
     while rooms:
         room = rooms.pop()
@@ -53,7 +53,11 @@ def _rooms(sketch: Sketch) -> None:
 
 def _maze(sketch: Sketch) -> None:
     sketch.enclose()
-    pitch, thickness, loops = sketch.between(1.3, 3.0), sketch.rng.choice([0, 0.1, 0.3]), sketch.between(0.05, 0.4)
+    pitch, thickness, loops = (
+        sketch.between(1.3, 3.0),
+        float(sketch.rng.choice([0, 0.1, 0.3])),
+        sketch.between(0.05, 0.4),
+    )
     columns, rows = max(round(sketch.width / pitch), 2), max(round(sketch.height / pitch), 2)
     dx, dy = sketch.width / columns, sketch.height / rows
     sides = [(i, j, 1, 0) for i in range(columns - 1) for j in range(rows)]
