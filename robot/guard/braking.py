@@ -35,13 +35,15 @@ class Limits(NamedTuple):
 
 
 def _outline(robot: Robot) -> np.ndarray:
+    """A narrow view leaves slivers of unseen floor, which would slip between sparse points."""
+    count = WIDTH * (4 if robot.lidar.field_of_view < 180 else 1)
     if not robot.footprint:
-        angles = np.arange(WIDTH) / WIDTH * math.tau
+        angles = np.arange(count) / count * math.tau
         normals = np.column_stack([np.cos(angles), np.sin(angles)])
         rows = np.hstack([normals * robot.radius, normals])
     else:
         corners, sides, parts = convex_hull(robot.footprint), body_of(robot).sides, []
-        spacing = shapely.LinearRing(corners).length / 11
+        spacing = shapely.LinearRing(corners).length / (count - 5)
         for begin, end, side in zip(corners, np.roll(corners, -1, axis=0), sides, strict=True):
             along = np.linspace(begin, end, 1 + math.ceil(math.dist(begin, end) / spacing))
             parts += [(*point, *side[:2]) for point in along]

@@ -22,6 +22,7 @@ PLACE = 0xFFFF  # where in the cell an obstacle lies, in 256ths: x, then y
 OBSTACLE, FREE = 1 << 16, 1 << 17
 LOW = 1 << 18  # the camera saw the obstacle, so the lidar's plane may miss it
 FILMED = 1 << 19  # the camera has seen it free
+END = 1 << 20  # the obstacle is at the edge of a silhouette
 LAP_SHIFT = 24  # from here up: which lap round the grid the cell belongs to
 CAPACITY = 1024
 NEAR, ALL = 0, 1  # the lists of points: those that braking can reach, and those that a driver should heed
@@ -80,7 +81,8 @@ def _in_view(memory: Memory, robot: int, x: float, y: float, width: float) -> tu
 @helper
 def berth(memory: Memory, robot: int) -> float:
     """Metres to keep from floor that has not been seen."""
-    return BERTH if memory.wary[robot] else float(memory.views[0]["hard"])
+    is_narrow = memory.angles[-1] - memory.angles[0] < 3
+    return BERTH if memory.wary[robot] else float(memory.views[0]["hard"] * (1 + is_narrow))
 
 
 @helper
@@ -136,7 +138,7 @@ def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float
                 scale = 1 - view["blur"] / (math.sqrt(x * x + y * y) + view["blur"])
                 _list_point(memory, robot, x * scale, y * scale)
             else:
-                cells[np.uint64(at)] = value & ~(OBSTACLE | LOW | PLACE)
+                cells[np.uint64(at)] = value & ~(OBSTACLE | LOW | END | PLACE)
 
 
 @helper
@@ -165,9 +167,9 @@ def _mark_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: fl
 
 @helper
 def _remember(
-    memory: Memory, robot: int, reading: np.void, cos: float, sin: float, x: float, y: float, low: bool
+    memory: Memory, robot: int, reading: np.void, cos: float, sin: float, x: float, y: float, kind: int
 ) -> None:
-    """Of the obstacles in one cell, the nearest is kept."""
+    """`kind` holds LOW and END. Of the obstacles in one cell an END is kept, or else the nearest."""
     cell = memory.views[0]["cell"]
     from_x, from_y = reading["x"] / cell, reading["y"] / cell
     px, py = from_x + (x * cos - y * sin) / cell, from_y + (x * sin + y * cos) / cell
@@ -176,10 +178,11 @@ def _remember(
     value = integer(memory.cells[robot, at])
     value = value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT
     dx, dy = column + (value >> 8 & 255) / 256 - from_x, row + (value & 255) / 256 - from_y
-    if not value & OBSTACLE or (dx * dx + dy * dy) * cell * cell > x * x + y * y:
+    is_nearer = (dx * dx + dy * dy) * cell * cell > x * x + y * y
+    if not value & OBSTACLE or kind & END > value & END or (is_nearer and kind & END == value & END):
         place = int((px - column) * 255.99) << 8 | int((py - row) * 255.99)
-        value = value & ~PLACE | OBSTACLE | place
-    memory.cells[robot, at] = value & ~LOW | LOW * low
+        value = value & ~PLACE | OBSTACLE | place | kind & END
+    memory.cells[robot, at] = value & ~LOW | kind & LOW
 
 
 @helper
@@ -193,9 +196,12 @@ def _add_returns(memory: Memory, robot: int, reading: np.void, cos: float, sin: 
         if ranges[first] >= farthest:
             continue
         length = 0.018 + 0.025 * max(ranges[first] - view["radius"], 0)
+        length *= ranges[max(first - 1, 0)] < ranges[first] + 3 * SAME_THING  # a silhouette's edge stands alone
         x, y = ranges[first] * memory.directions[first, 0], ranges[first] * memory.directions[first, 1]
         stop = min(first + int(length / (ranges[first] * spacing + 1e-6)) + 1, len(ranges))
         while i < stop and abs(ranges[i] - ranges[first]) < length + 2 * noise and ranges[i] < farthest:
+            if ranges[min(i + 1, len(ranges) - 1)] > ranges[i] + 3 * SAME_THING:
+                break
             tip = i if shortest[i] < shortest[tip] else tip
             x, y, i = x + ranges[i] * memory.directions[i, 0], y + ranges[i] * memory.directions[i, 1], i + 1
         x, y = x / (i - first), y / (i - first)
@@ -206,7 +212,8 @@ def _add_returns(memory: Memory, robot: int, reading: np.void, cos: float, sin: 
         x, y = x + view["x"], y + view["y"]
         _list_point(memory, robot, x, y)
         if x * x + y * y < (view["reach"] + 8 * view["cell"]) ** 2:  # well past the floor that is marked free
-            _remember(memory, robot, reading, cos, sin, x, y, abs(memory.angles[first] - view["axis"]) < view["cone"])
+            kind = LOW * (abs(memory.angles[first] - view["axis"]) < view["cone"]) | END * ends
+            _remember(memory, robot, reading, cos, sin, x, y, integer(kind))
 
 
 @helper
