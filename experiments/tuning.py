@@ -24,7 +24,9 @@ from experiments.evaluation import Trial, evaluate
 from experiments.workers import Workers
 from robot.model import load_robot
 from robot.random_robots import random_robot
+from simulator.worlds.generators.courses import course
 from simulator.worlds.generators.suites import suite_layouts
+from simulator.worlds.layout import Layout
 from simulator.worlds.map_sets import MapSet, load_map_sets
 
 BEST, STUDY = "best.toml", "study.db"
@@ -101,7 +103,7 @@ def _try_learner(plan: Plan, values: dict[str, Any], finished: list[Any], plugin
 
 
 def _try_classical(name: str, values: dict[str, Any], *_: Any) -> TrialResult:
-    """Success counts most, then SPL and speed. The usual robot meets walkers too; the others are drawn at random."""
+    """Success counts most, then SPL and speed. The usual robot meets walkers too, and `jackal` tight courses."""
     driver = CLASSICAL[name](values)
     if driver.task == "explore":
         results = evaluate([driver], ["floors:validation"], CLASSICAL_EPISODES // 10, task="explore")
@@ -119,11 +121,14 @@ def _try_classical(name: str, values: dict[str, Any], *_: Any) -> TrialResult:
 def _classical_trials(episodes: int) -> list[Trial]:
     cases = [(load_robot(), "crowds", episodes), (load_robot(), "mixed", episodes // 4)]
     cases += [(random_robot("validation", i, 10), "mixed", episodes // 16) for i in range(OTHER_ROBOTS)]
-    return [
+    trials = [
         Trial(MapSet(suite, suite_layouts(suite, "validation", robot.girth, count)), robot, count, time_limit=150)
         for robot, suite, count in cases
         if count
     ]
+    jackal = load_robot("bundled:jackal")
+    courses = tuple(Layout(course(seed), jackal.girth) for seed in range(max(episodes // 3, 1)))
+    return [*trials, Trial(MapSet("courses", courses), jackal, len(courses), time_limit=30)]
 
 
 def _same_subject(stored: Any, subject: Plan | str) -> bool:

@@ -23,6 +23,7 @@ from robot.perception.surroundings import ALL, Surroundings
 from robot.readings import Readings
 
 HOLD, ONWARD = 0.4, 0.9  # s, or a period if that is longer; and s of driving straight on
+BEHIND = 1.7  # radians
 BERTH, DOUBT = 0.22, 0.1  # of `CollisionRisk.dangers`
 
 
@@ -133,6 +134,20 @@ def _roll_out(
     return heading
 
 
+@helper
+def _back_out(
+    points: np.ndarray, count: int, scales: Scales, now: Motion, actions: np.ndarray, safe: np.ndarray,
+    wanted: np.ndarray,
+) -> None:  # fmt: skip
+    """A polygon whose way lies behind it, and which has no room to turn round, may only reverse."""
+    circle, possible = Body(scales.body.sides[:0], scales.body.radius, 0.0), False
+    for action in range(len(actions)):
+        possible |= wanted[action] and safe[action] and actions[action, 0] < 0
+    if possible and clearance(points, count, circle, now) < scales.margin:
+        for action in range(len(actions)):
+            wanted[action] &= actions[action, 0] < 0
+
+
 @kernel
 def _describe(
     status: np.ndarray, commands: np.ndarray, wanted: np.ndarray, safe: np.ndarray, points: np.ndarray,
@@ -147,10 +162,12 @@ def _describe(
         gap, mean_danger = clearance(near, count, scales.body, now), 0.0
         for action in range(len(actions)):
             mean_danger += min(dangers[robot, action], 1) / len(actions)
+        error = heading_error(route, 2 * scales.near, now.x, now.y, now.heading)
+        if scales.body.lever and error > BEHIND and gap < scales.body.radius:
+            _back_out(near, count, scales, now, actions, safe[robot], wanted[robot])
         situation = (
-            now.speed / scales.top_speed, tightness(gap),
-            heading_error(route, 2 * scales.near, now.x, now.y, now.heading) * (2 / math.pi),
-            min(stalled[robot] / 4, 1.5), 2 * math.sqrt(mean_danger), 4 / (4 + remaining[robot] / scales.top_speed),
+            now.speed / scales.top_speed, tightness(gap), error * (2 / math.pi), min(stalled[robot] / 4, 1.5),
+            2 * math.sqrt(mean_danger), 4 / (4 + remaining[robot] / scales.top_speed),
         )  # fmt: skip
         for action in range(len(actions)):
             out, speed, turn_rate = features[robot, action], actions[action, 0], actions[action, 1]
@@ -207,7 +224,7 @@ class Prospects:
         """For (N, K, 2) waypoints of a way that is (N,) metres long. Only the `wary` forecast walkers."""
         memory, recovery = readings.perceive(Surroundings).memory, readings.perceive(Recovery)
         dangers = readings.perceive(CollisionRisk).dangers(BERTH, DOUBT) if wary else self._harmless
-        self.sensible = recovery.sensible(readings)
+        self.sensible = recovery.sensible(readings).copy()
         _describe(
             readings.status, readings.commands, self.sensible, readings.safe, memory.points, memory.counts,
             self.routes.follow(readings, waypoints), dangers, recovery.stalled, remaining.astype(float),

@@ -37,7 +37,7 @@ STRAIGHT, DIAGONAL = 128, 181  # the lengths of steps
 # and dearer the more returns bear it out.
 OPEN, UNKNOWN, CLOSE_COST, TIGHT_COST, STUCK_COST, WALL_COST = 10, 16, 4, 22, 120, 3000
 PRESUMED_COST, SHADED_COST = 200, 90  # on top of UNKNOWN: a wall probably hides there
-PINCH_COST, SNUG = 400, 1.4  # for a gap just as wide as the robot; it falls to 0 at this many widths
+PINCH_COST, SNUG = 1000, 1.55  # for a gap just as wide as the robot; it falls to 0 at this many widths
 HEARSAY_COST = 1200
 NO_GAP = 9.0
 DOOR_COST, DOOR_FREE_WITHIN = 600, 32
