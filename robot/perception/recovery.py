@@ -1,10 +1,11 @@
-"""Keeps a greedy driver from standing still, dithering or staying wedged, by narrowing its choice of actions."""
+"""Keeps a greedy driver from standing still, dithering, circling or staying wedged, by narrowing its choice."""
 
 import math
 
 import numpy as np
 
-from core.compiling import kernel, record
+from core.compiling import helper, kernel, record
+from core.geometry import wrap
 from robot.actions import undoing_turns
 from robot.clearance import Body, body_of, clearance, margin_of, roll
 from robot.motion import Dynamics, after_latency, dynamics_of
@@ -14,7 +15,9 @@ from robot.readings import Readings
 
 # Seconds in one place after which a robot may no longer wait, and must back off; and for how long it does.
 RESTLESS, WEDGED, BACKING = 1.0, 4.0, 1.2
-ANCHOR = record("x y since", "serial")
+# After winding so many radians and getting no nearer its goal, it is circling it. It then slows, for so many seconds.
+CIRCLING, SLOWING = 7.5, 2.5
+ANCHOR = record("x y since heading winding nearest slow_until", "serial")
 
 
 @kernel
@@ -45,16 +48,33 @@ def _mark_roomy(
                 )
 
 
+@helper
+def _is_circling(anchor: np.void, reading: np.void, slowness: float) -> bool:
+    if anchor["serial"] != reading["serial"]:
+        anchor["nearest"], anchor["slow_until"] = math.inf, -math.inf
+    anchor["winding"] += wrap(reading["heading"] - anchor["heading"])
+    anchor["heading"] = reading["heading"]
+    if reading["goal_distance"] < anchor["nearest"] - 0.1 or not 0 < reading["goal_distance"] < anchor["nearest"] + 4:
+        anchor["nearest"], anchor["winding"] = min(reading["goal_distance"], anchor["nearest"]), 0.0
+    if abs(anchor["winding"]) > CIRCLING:
+        anchor["winding"], anchor["slow_until"] = 0.0, reading["stamp"] + SLOWING * slowness
+    return bool(reading["stamp"] < anchor["slow_until"] and abs(reading["goal_bearing"]) > 0.3)
+
+
 @kernel
 def _narrow(
     status: np.ndarray, allowed: np.ndarray, safe: np.ndarray, crowded: np.ndarray, roomy: np.ndarray,
     actions: np.ndarray, undoing: np.ndarray, leash: float, slowness: float, anchors: np.ndarray, stalled: np.ndarray,
     sensible: np.ndarray,
 ) -> None:  # fmt: skip
+    top_speed = 0.0
+    for action in range(len(actions)):
+        top_speed = max(top_speed, actions[action, 0])
     for robot in range(len(status)):
         reading, anchor = status[robot], anchors[robot]
         if not reading["active"]:
             continue
+        circling = _is_circling(anchor, reading, slowness)
         if (
             anchor["serial"] != reading["serial"]
             or math.hypot(reading["x"] - anchor["x"], reading["y"] - anchor["y"]) > leash
@@ -73,6 +93,7 @@ def _narrow(
                 if strictness > 1:
                     fine &= not undoing[reading["last_action"], action]
                     fine &= speed != 0 or turn_rate != 0 or waited < RESTLESS or abs(reading["speed"]) > 0.02
+                    fine &= not circling or speed < 0.2 * top_speed
                 if strictness > 2 and backing:
                     fine &= speed < 0 and safe[robot, action]
                 sensible[robot, action] = fine
