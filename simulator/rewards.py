@@ -7,19 +7,18 @@ from core.task import Outcome
 from core.trigonometry import cos_sin
 from robot.model import Robot
 
-JERK_COST = 0.04  # for a change of command as large as the robot's top speed or turn rate
 USUAL_SPEED, USUAL_PERIOD = 0.6, 0.5  # m/s and s of the robot that the rewards are sized for
 
 
-def worths(robot: Robot) -> dict[str, float]:
+def worths(robot: Robot, jerk_cost: float) -> dict[str, float]:
     """What scales the pay for a metre and a step, so that a second flat out pays the same on any real drive."""
     if not robot.drive:
         return {"metre_worth": 1.0, "step_worth": 1.0}
     return {
         "metre_worth": USUAL_SPEED / robot.top_speed,
         "step_worth": robot.period / USUAL_PERIOD,
-        "speed_change_cost": JERK_COST / robot.top_speed,
-        "turn_change_cost": JERK_COST / (robot.top_turn_rate or 1),
+        "speed_change_cost": jerk_cost / robot.top_speed,
+        "turn_change_cost": jerk_cost / (robot.top_turn_rate or 1),
     }
 
 

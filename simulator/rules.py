@@ -28,6 +28,7 @@ class Rules(Settings, frozen=True, kw_only=True):
     collision_cost: Annotated[float, Meta(ge=0)] = 4.0  # except in the thesis's reward
     detour_cost: Annotated[float, Meta(ge=0)] = 0.0  # for each metre driven that gains nothing on the shortest path
     crowding_cost: Annotated[float, Meta(ge=0)] = 0.0  # for a step at a walker's elbow; less with distance
+    jerk_cost: Annotated[float, Meta(ge=0)] = 0.005  # for a real drive's change of command by a whole limit
     time_limit: Annotated[float, Meta(gt=0, le=1_000_000)] | None = None  # s
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None  # the same, in decisions; the shorter holds
     prior_map: bool | str = False  # give drivers a map of the building: the world's own walls, or another map's

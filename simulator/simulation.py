@@ -37,7 +37,7 @@ def _rules_record(rules: Rules, robot: Robot) -> np.ndarray:
     """(1,) RULES."""
     settings = {name: getattr(rules, name) for name in ("collision_cost", "detour_cost", "crowding_cost", "new_goal")}
     settings |= {"lidar": scanner.describe(robot, rules.camera), "radius": robot.radius}
-    settings |= dynamics_of(robot)._asdict() | worths(robot) | {"has_inertia": bool(robot.drive)}
+    settings |= dynamics_of(robot)._asdict() | worths(robot, rules.jerk_cost) | {"has_inertia": bool(robot.drive)}
     settings |= zip(("mount_x", "mount_y", "mount_yaw"), robot.lidar.pose, strict=True)
     settings |= zip(("time_limit", "seconds_per_metre"), rules.limit(robot), strict=True)
     settings |= {"in_order": rules.routes.endswith("in_order"), "explores": rules.task == "explore"}
