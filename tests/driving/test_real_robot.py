@@ -27,7 +27,9 @@ HERE = Odometry(0, 0, 0, 0)
 def run_exported(driver, tmp_path):
     """ONNX Runtime's probabilities and the driver's own, a few steps into some episodes."""
     export(driver, tmp_path)
-    simulation = simulate(load_map("office"), 30, ROBOT, walkers=5, task="explore" if driver.explores else "goal")
+    simulation = simulate(
+        load_map("office"), 30, driver.robot or ROBOT, walkers=5, task="explore" if driver.explores else "goal"
+    )
     board(driver, simulation)
     for _ in range(6):
         simulation.step(driver.decide(simulation.readings).argmax(axis=1))
@@ -38,7 +40,7 @@ def run_exported(driver, tmp_path):
             "observation": lambda about=about: next(
                 agent.encoder.observations
                 for agent in agents
-                if agent.encoder.settings.layout(ROBOT) == about["layout"]
+                if agent.encoder.settings.layout(simulation.robot) == about["layout"]
             ),
             "sensible": lambda: agents[0].encoder.allowed,
             "allowed": lambda: readings.allowed,
@@ -89,6 +91,7 @@ def test_it_drives_a_simulated_robot_with_any_scanner(beams, view, direction):
     simulation = simulate(world, robot=ROBOT, seed=3, guard=False)
 
     class Scanner:
+        pose = (0, 0, 0)
         angles, min_range, max_range = np.radians(np.linspace(-view / 2, view / 2, beams))[::direction], 0.05, 30
 
     for tick in range(4000):

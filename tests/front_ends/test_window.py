@@ -134,7 +134,6 @@ def test_a_run_trains_joins_the_ensemble_and_survives_closing(user):
     run = user.app.shell.library.runs["my-ppo"]
     user.until(lambda: len(run.snapshot.episodes) == 12 and len(run.snapshot.curves) > 1)
     user.click("Join")
-    user.settle()
     member = user.app.scene.drive.ensemble.members[-1]
     first = member.agent
     user.until(lambda: member.agent is not first)
