@@ -73,6 +73,8 @@ class Critic:
         """(N,) whether there is anything to judge. One detection is not enough, since a corner can give one."""
         tracker = readings.perceive(Tracker)
         followed = (tracker.tracks["detections"] > 1) & (tracker.tracks["moving_for"] > 0)
+        if not readings.robot.is_ideal:  # slip makes posts seem to move, but not for long
+            return np.asarray(tracker.traffic > 0)
         return np.asarray((tracker.traffic > 0) | followed.any(axis=1))
 
     def risk(self, robot: int, action: int) -> float | None:

@@ -35,7 +35,7 @@ _STAMPS = ((_RADII < 1) * BLOCKED_ONE + (_RADII < 1.6) * TIGHT_ONE + (_RADII < 2
 SIGHT = 3.0  # m; an explorer has searched the floor that it has seen from this close
 CLEAR_WITHIN = 20  # cells around the robot in which returns that have gone are erased at once
 ERASE_WITHIN, DRAW_WITHIN = 56, 120  # cells within which they are erased at all, and a scan is drawn
-SHADE, VISTA_BEYOND = 4, 40
+SHADE, VISTA_BEYOND = 3, 30
 
 # What is kept beside each grid:
 #   left, bottom          where cell (0, 0) is in the grid's frame, in metres
