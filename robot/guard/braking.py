@@ -21,6 +21,7 @@ SURE_WITHIN, DOUBT, MOST_DOUBT = 0.1, 0.06, 0.06  # m, m for each m, and m
 SLIDE = 0.6  # s; each rad/s of turning adds this share to the speed that sways it
 # Above this speed in m/s, an action must also be safe if the tyres give only this share of the turn, and these m/s².
 SKIDS_ABOVE, SKID_TURN, SKID_BRAKING = 0.55, 0.6, 3.0
+SPIN_OUT = 1.2  # m/s to lose, times rad/s. Braking hard in a sharp turn makes a quick base slide sideways.
 FINEST, COARSEST, SHARPEST = 0.025, 0.15, 0.3  # between the poses that are checked: m, m and radians
 UNSEEN = 0.03  # m; entering unseen floor is as bad as cutting the margin by this
 LEADING = 0.25  # a point of the outline leads if this share of its motion is outwards
@@ -152,7 +153,8 @@ def _judge(
         least, best = math.inf, 0
         for action in range(len(actions)):
             speed, turn_rate = actions[action, 0], actions[action, 1]
-            cut = 0.0
+            swerves = limits.sway > 0 and (motion.speed - speed) * abs(turn_rate) > SPIN_OUT
+            cut = UNSEEN * (swerves and limits.dynamics.acceleration > SKID_BRAKING / 2)
             for skids in range(1 + (limits.sway > 0 and motion.speed > SKIDS_ABOVE)):
                 grip = SKID_TURN if skids else 1.0
                 begin = Motion(motion.x, motion.y, motion.heading, motion.speed, motion.turn_rate * grip)
