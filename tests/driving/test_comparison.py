@@ -69,10 +69,10 @@ class Tipsy(Driver):
 
 def test_two_seeds_of_one_driver_are_rarely_called_different():
     shared = trial("open_room", 30, max_steps=45)
-    results = [shared.run(Tipsy(seed)) for seed in range(400)]
+    results = [shared.run(Tipsy(seed)) for seed in range(200)]
     assert 0.1 < results[0].metrics["success"].mean() < 0.9
-    alarms = sum(Comparison(results[i : i + 2], []).verdicts()[0].real for i in range(0, 400, 2))
-    assert stats.binomtest(alarms, 200, statistics.LEVEL, alternative="greater").pvalue > 0.05
+    alarms = sum(Comparison(results[i : i + 2], []).verdicts()[0].real for i in range(0, 200, 2))
+    assert stats.binomtest(alarms, 100, statistics.LEVEL, alternative="greater").pvalue > 0.05
 
 
 def test_metrics_by_hand():

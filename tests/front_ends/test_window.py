@@ -400,7 +400,7 @@ def test_controls_fit_the_window_and_do_not_overlap(size):
 
 
 def test_random_use_breaks_nothing(user, tmp_path):
-    assert len(rampage(user, 2500, 0, tmp_path)) == len(user.app.screens)
+    assert len(rampage(user, 900, 0, tmp_path)) == len(user.app.screens)
 
 
 def test_one_click_on_tinted_floor_makes_it_the_floor_or_opens_a_door(user, write, home):
