@@ -130,7 +130,7 @@ class Navigator:
     def _locate(self, odometry: Odometry, goal: Point | None, on_map: Pose | None) -> None:
         status, last = self.readings.status[0], self._odometry
         status["x"], status["y"], status["heading"] = odometry[:3]
-        status["map_x"], status["map_y"], status["map_heading"] = on_map or odometry[:3]
+        status["map_x"], status["map_y"], status["map_heading"] = odometry[:3] if on_map is None else on_map
         status["speed"] = self._speed
         if last and (seconds := odometry.stamp - last.stamp) > 0:
             turn = math.remainder(odometry.heading - last.heading, math.tau)
@@ -163,12 +163,8 @@ class Navigator:
             return "there is no scan or no odometry"
         if goal is None and not self.driver.explores:
             return "there is no goal"
-        if (
-            not np.isfinite(
-                [*scan[1:], *(value or 0 for value in odometry), *(on_map or ()), *(() if goal is None else goal), now]
-            ).all()
-            or not scan.angle_increment
-        ):
+        numbers = [*scan[1:], *(value or 0 for value in odometry), *(() if goal is None else goal), now]
+        if not np.isfinite([*numbers, *(() if on_map is None else on_map)]).all() or not scan.angle_increment:
             return "the scan's header, the odometry or the goal is not a finite number"
         if max(abs(now - scan.stamp), abs(now - odometry.stamp)) > self.max_age:
             return "the scan or the odometry is stale"

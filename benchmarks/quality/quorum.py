@@ -28,7 +28,6 @@ def outcomes(
     rule: str | None = None,
     sabotage: str | None = None,
     saboteurs: Sequence[int] = (0,),
-    guard: bool = True,
 ) -> np.ndarray:
     """Under sabotage, each of `saboteurs` takes an equal share of the episodes."""
     driver, robot = load_driver(name), load_robot()
@@ -36,16 +35,15 @@ def outcomes(
     for member, numbers in zip(saboteurs, np.array_split(np.arange(episodes), len(saboteurs)), strict=True):
         if driver.members:
             driver.rule, driver.sabotage = rule or driver.rule, Sabotage(member, sabotage) if sabotage else None
-        found.append(Trial(map_set, robot, numbers, guard=guard).run(driver).episodes.last["outcome"])
+        found.append(Trial(map_set, robot, numbers).run(driver).episodes.last["outcome"])
     return np.concatenate(found)
 
 
 def run() -> None:
     members = [member.name for member in load_driver("quorum").members]
     singles = {name: (name, EPISODES) for name in ("quorum", *members)}
-    singles["quorum, guard off"] = ("quorum", EPISODES, None, None, (0,), False)
     singles["quorum without its critic (gate)"] = ("quorum", EPISODES, "gate")
-    singles |= {f"the critic with {name} alone": (f"arbiter:{name}", EPISODES) for name in ("mapper", "a2c")}
+    singles["the critic with a2c alone"] = ("arbiter:a2c", EPISODES)
     if long := os.environ.get("QUORUMNAV_LONG_AGENT"):
         singles["one PPO, trained for the members' combined time"] = (long, EPISODES)
     with open_workers() as workers:

@@ -116,19 +116,13 @@ def _shortfall(
         if gap < HARD * limits.margin:
             worst = max(worst, closing(points, count, body, start, motion, HARD * limits.margin) - 1e-6)
         if unchecked > COARSEST / 2:
-            worst = max(
-                worst, 0 if _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion) else UNSEEN
-            )
-            checked, unchecked = motion, 0.0
-    if (
-        worst <= tolerated
-        and unchecked
-        and not _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion)
-    ):
-        worst = max(worst, UNSEEN)
-    return worst + (worst > 0) * (
-        0.05 * travel + 0.002 * swerve
-    )  # of two evils, the one that stops sooner and straighter
+            is_seen = _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion)
+            worst, checked, unchecked = max(worst, 0 if is_seen else UNSEEN), motion, 0.0
+    if worst <= tolerated and unchecked:
+        is_seen = _stays_on_seen_floor(memory, robot, reading, facing, limits, checked, motion)
+        worst = max(worst, 0 if is_seen else UNSEEN)
+    # Of two evils, the lesser is the one that stops sooner and straighter.
+    return worst + (worst > 0) * (0.05 * travel + 0.002 * swerve)
 
 
 @helper

@@ -158,10 +158,9 @@ def _mark_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: fl
         column, row = int(x * 65536) + first * across, int(y * 65536) + first * up
         for step in range(first, int(min(memory.ranges[robot, i], memory.vouched[robot, i], farthest) / cell + 1)):
             at, lap = _locate(column >> 16, row >> 16)
-            value = cells[np.uint64(at)]
-            cells[np.uint64(at)] = (
-                (value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT) | FREE | FILMED * (step >= filmed)
-            )
+            value = integer(cells[np.uint64(at)])
+            value = value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT
+            cells[np.uint64(at)] = value | FREE | FILMED * (step >= filmed)
             column, row = column + across, row + up
 
 
@@ -254,14 +253,12 @@ def _update(memory: Memory, status: np.ndarray, noise: np.ndarray) -> None:
 def _view_of(robot: Robot) -> np.ndarray:
     lidar, camera = robot.lidar, robot.camera
     speed = max(abs(speed) for speed, _ in robot.actions)
-    reach = (
-        robot.radius + stopping_distance(robot, speed) + 0.15 + sway_of(robot) * speed * max(2 * speed, 1)
-    )  # or a skid
+    sliding = sway_of(robot) * speed * max(2 * speed, 1)  # the guard's margin, or a skid
+    reach = robot.radius + stopping_distance(robot, speed) + 0.15 + sliding
     sight = max(reach, robot.radius + LOOK_AHEAD * robot.top_speed + 0.5) + math.hypot(*lidar.pose[:2])
     ranges = (lidar.min_range, float(np.float32(lidar.max_range)))
-    cell = max(
-        min(0.028 if robot.footprint else 0.04, robot.radius / 4), reach / 60
-    )  # a corner fits between sparse points
+    finest = 0.028 if robot.footprint else 0.04  # a corner fits between sparse points
+    cell = max(min(finest, robot.radius / 4), reach / 60)
     doubts = (HARD * margin_of(robot), BLUR * bool(robot.odometry))
     return np.array([(*lidar.pose, *ranges, -1, camera.min_range, robot.radius, reach, sight, cell, *doubts)], VIEW)
 
