@@ -21,6 +21,8 @@ FIRST_SIZE = (1280, 800)
 
 
 def open_window() -> pygame.Window:
+    # A CUDA build of PyTorch imports Triton at its first optimiser. Its LLVM and the display driver's then crash.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
     pygame.display.init()
     pygame.font.init()

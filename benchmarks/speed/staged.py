@@ -44,7 +44,7 @@ class Play:
 
     def train(self, algorithm: str, seconds: float) -> Iterator[None]:
         self.app.train.start(make_plan(algorithm, seconds=seconds), algorithm)
-        self.app.screen = self.app.watch
+        self.app.watch.come_forward()
         yield from self.until(lambda: self.app.shell.library.runs[algorithm].snapshot.state == "training")
 
 
@@ -56,7 +56,7 @@ def perform(script: Callable[[Play], Iterator[None]]) -> None:
             super().frame(*arguments)
             self.steps = self.steps or script(Play(self))
             self.closing = next(self.steps, "done") == "done"
-            assert not self.faults
+            assert not self.shell.faults
 
     app_module.App = Scripted
     launch(Request())

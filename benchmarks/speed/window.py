@@ -44,7 +44,7 @@ def script(play: Play) -> Iterator[None]:
     yield from measure("Watch, Willow Garage", 5)
     yield from play.train("ppo", 300)
     yield from measure("The same, one run training", 10)
-    app.screen = app.train
+    app.train.come_forward()
     yield from measure("Train, one run", 10)
     for algorithm in ("a2c", "dqn"):
         yield from play.train(algorithm, 300)

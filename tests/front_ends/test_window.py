@@ -441,3 +441,9 @@ def test_a_renamed_run_stays_itself_in_the_ensemble(user, home):
     library.resume("older")
     user.settle()
     assert "moved, renamed or deleted" in user.said and not (home / "runs/older").exists()
+
+
+def test_the_window_keeps_triton_out_of_its_process():
+    code = "from desktop.launch import open_window; open_window(); import triton"
+    ended = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert "import of triton halted" in ended.stderr

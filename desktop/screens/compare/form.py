@@ -41,9 +41,9 @@ class CompareForm:
     def __init__(self, shell: Shell, scene: Scene) -> None:
         self.shell, self.scene = shell, scene
         self.drivers, self.maps = ["quorum", "ppo", "dwa"], ["office", "trap"]
-        self.episodes, self.seed, self.walkers, self.guard = "100", "0", 0, True
+        self.episodes, self.seed, self.walkers, self.guard = "30", "0", 0, True
         self.faults: list[str] = []
-        self.prior_map = False
+        self.prior_map, self.time_limit = False, ""
         shell.library.choices.append(lambda: self.drivers)
 
     def draw(self, ui: Ui, side: Box) -> None:
@@ -70,6 +70,8 @@ class CompareForm:
             ui, faults, "Faults", str(len(self.faults)), FAULTS, "U", "Sensor and wheel faults.", self.faults
         ):
             self.faults = toggled(self.faults, fault)
+        tip = "Seconds for each episode. Leave it empty for a limit that fits the route."
+        self.time_limit = text_field(ui, side.cut_top(ROW), "Time limit", self.time_limit, "T", tip)
         guard, prior_map = side.cut_top(ROW).grid(2)
         self.guard = toggle(ui, guard, "Guard", self.guard, "G", GUARD_TIP)
         self.prior_map = toggle(ui, prior_map, "Given map", self.prior_map, "I", PRIOR_MAP_TIP)
@@ -93,6 +95,7 @@ class CompareForm:
             "task": task,
             "guard": self.guard,
             "prior_map": self.prior_map,
+            "time_limit": typed_number("Time limit", self.time_limit) if self.time_limit.strip() else None,
             "walkers": self.walkers,
             "faults": convert(self.faults, tuple[Fault, ...]),
         }
