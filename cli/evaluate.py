@@ -7,7 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cli.options import Drivers, Faults, Force, Json, NoGuard, Plugins, RobotName, Scale, Seed, TaskName, Walkers
+from cli.options import (
+    Drivers,
+    Faults,
+    Force,
+    Json,
+    NoGuard,
+    Played,
+    Plugins,
+    RobotName,
+    Scale,
+    Seed,
+    TaskName,
+    Walkers,
+)
 from cli.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -27,6 +40,7 @@ def evaluate(
     seed: Seed = 0,
     task: TaskName = "goal",
     walkers: Walkers = 0,
+    recording: Played = None,
     faults: Faults = None,
     sabotage: Annotated[
         str | None, Option(metavar="MEMBER:KIND", help="Make a member of each ensemble random or adversarial.")
@@ -71,6 +85,7 @@ def evaluate(
     rules: dict[str, object] = {
         "task": task.lower(),
         "walkers": walkers,
+        "recording": recording,
         "faults": [fault.lower() for fault in faults or ()],
         "routes": routes.lower(),
     }
@@ -108,7 +123,11 @@ def _sabotage(drivers: list[Driver], order: str) -> None:
 
 
 def _describe(comparison: Comparison) -> str:
+    from experiments import crowds
     from experiments.reports.tables import comparison_table, plain_table
 
     conditions = f"{comparison.conditions} Brackets hold 95% intervals."
-    return "\n".join([*plain_table(comparison_table(comparison)), "", conditions, *comparison.sentences()])
+    lines = [*plain_table(comparison_table(comparison)), ""]
+    if all("least_gap" in result.manners for result in comparison.results):
+        lines += [*plain_table(crowds.table([*map(crowds.row_of, comparison.results)])), ""]
+    return "\n".join([*lines, conditions, *comparison.sentences()])

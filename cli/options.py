@@ -16,6 +16,9 @@ Scale = Annotated[float | None, Option(help="Metres a pixel, cell or unit, for a
 Drivers = Annotated[list[str], Argument(metavar="DRIVER...", help="Agents, classical drivers, RULE:A,B,C or quorum.")]
 TaskName = Annotated[str, Option(help="goal or explore.")]
 Walkers = Annotated[int, Option(help="How many people walk about.")]
+Played = Annotated[
+    str | None, Option("--recording", metavar="FILE", help="Play these people's trajectories, in place of walkers.")
+]
 Faults = Annotated[list[str] | None, Option("--fault", help="dropped, blind, noise, slip or drift. Repeatable.")]
 RayAddress = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Join this running Ray cluster: auto or HOST:PORT.")

@@ -1,4 +1,4 @@
-"""Opens whatever the user drops on the window or picks in the dialog: a map, a robot, a driver or a plug-in."""
+"""Opens what the user drops on the window or picks in the dialog: a map, robot, driver, crowd or plug-in."""
 
 from pathlib import Path
 
@@ -17,8 +17,8 @@ from simulator.worlds.formats import READERS
 
 def browse(shell: Shell, scene: Scene) -> None:
     folder = Path(shell.preferences.folder) if shell.preferences.folder else Path.cwd()
-    title = "Open a map, a robot, an agent or a plug-in"
-    shell.dialog = OpenFile(title, folder, [*READERS, ".py"], lambda path: open_path(shell, scene, path))
+    title = "Open a map, a robot, an agent, a recorded crowd or a plug-in"
+    shell.dialog = OpenFile(title, folder, [*READERS, ".py", ".txt"], lambda path: open_path(shell, scene, path))
 
 
 def open_path(shell: Shell, scene: Scene, path: Path) -> None:
@@ -28,6 +28,9 @@ def open_path(shell: Shell, scene: Scene, path: Path) -> None:
     if path.suffix.lower() == ".py":
         words = f"{path.name} is a program, and can do anything that you can. Run it only if you trust it."
         shell.dialog = Confirm("Run this plug-in?", words, "Run it", lambda: _run_plugin(shell, path))
+        return
+    if path.suffix.lower() == ".txt":
+        scene.play(path)
         return
     if path.name in (CARD, WEIGHTS) or (path / CARD).exists():
         scene.set_driver(str(path if path.is_dir() else path.parent))

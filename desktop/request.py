@@ -13,3 +13,4 @@ class Request(NamedTuple):
     screenshot: Path | None = None
     scale: float | None = None
     walkers: int = 0
+    recording: str | None = None

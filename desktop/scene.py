@@ -25,6 +25,7 @@ from robot.model import Robot, load_robot
 from simulator.rules import Rules
 from simulator.worlds.formats import locate, native
 from simulator.worlds.layout import Layout
+from simulator.worlds.recordings import ground_under, load_recording
 from simulator.worlds.world import Fault, World
 
 USUAL_ROBOT = "bundled:kobuki"
@@ -39,6 +40,7 @@ class Choices:
     camera: bool = True
     prior_map: bool = False
     walkers: int = 0
+    recording: str | None = None
     faults: tuple[Fault, ...] = ()
 
     def robot_for(self, drivers: Sequence[Driver], task: str = "goal") -> Robot:
@@ -65,6 +67,7 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
         camera=choices.camera,
         prior_map=choices.prior_map,
         walkers=choices.walkers,
+        recording=choices.recording,
         faults=choices.faults,
     )
     return LiveDrive(layout, robot, ensemble, rules)
@@ -84,7 +87,9 @@ class Scene:
         self.come_forward: Callable[[], None] = lambda: None
         saved = shell.preferences
         given: dict[str, Any] = {
-            name: value for name in ("map", "driver", "robot", "walkers") if (value := getattr(request, name))
+            name: value
+            for name in ("map", "driver", "robot", "walkers", "recording")
+            if (value := getattr(request, name))
         }
         if request.map:  # from here on, a name means the same from any folder
             given["map"] = found if isinstance(found := locate(request.map), str) else str(found.resolve())
@@ -125,6 +130,8 @@ class Scene:
     def change(self, **changes: Any) -> None:
         """Build a new drive in the background. The old one goes on if that fails."""
         shell, loading = self.shell, self._loading in self.shell.jobs.running
+        if isinstance(self.choices.map, World) and "map" in changes:  # a crowd leaves with the ground made for it
+            changes.setdefault("recording", None)
         choices = self._wanted = replace(self._wanted if loading else self.choices, **changes)
         layout = self.drive.layout if "map" not in changes and choices.map == self.choices.map else None
 
@@ -146,6 +153,14 @@ class Scene:
 
         self._loading = shell.jobs.start("Opening", build, show, replaces=self._loading)
         self.come_forward()
+
+    def play(self, path: Path) -> None:
+        """Show a recorded crowd, on open ground."""
+
+        def show(ground: World) -> None:
+            self.change(map=ground, recording=str(path))
+
+        self.shell.jobs.start("Opening", lambda _: ground_under(load_recording(path), path.stem), show)
 
     def mend(self, cure: Callable[[World], World], done: str) -> None:
         """Change the map, as a copy among the user's own, so that the original stays and the change lasts."""

@@ -15,8 +15,10 @@ from ensemble.rules import rule as register
 from robot.driver import Driver, ask, preferred_robot
 from robot.model import Robot
 from robot.perception.mapping.guidance import FrontierPlanner, GridPlanner
+from robot.perception.prospects import FrontierProspects, GoalProspects
 from robot.readings import Readings
 
+CAUTION = 300.0  # the price in log-odds of a sure collision, as a robot with a real drive foresees it
 SabotageKind = Literal["random", "adversarial"]
 
 
@@ -119,6 +121,8 @@ class Ensemble(Driver):
         return check_output(f"the rule '{self.rule}'", "probabilities", verdict, ballots.shape[1:], readings.active)
 
     def _prices(self, readings: Readings) -> np.ndarray:
+        if readings.robot.drive:
+            return CAUTION * (FrontierProspects if self.explores else GoalProspects).of(readings).dangers
         planner = FrontierPlanner if self.explores else GridPlanner
         self.critic = self.critic or Critic(readings, planner, bundled_parameters())
         return self.critic.appraise(readings)

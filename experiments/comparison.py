@@ -101,7 +101,9 @@ class Comparison:
         parts = [trial.robot.name, f"seed {trial.seed}", f"guard {'on' if rules.guard else 'off'}"]
         parts += ["given the map"] * bool(rules.prior_map)
         parts += [f"{rules.time_limit:g} s for each episode"] if rules.time_limit else []
-        if rules.walkers:
+        if rules.recording:
+            parts.append(f"the people of {rules.recording}")
+        elif rules.walkers:
             parts.append("fewer walkers than were asked for" if self._crowds_short() else f"{rules.walkers} walkers")
         return ", ".join([*parts, *(f"the {fault} fault" for fault in rules.faults)]) + "."
 

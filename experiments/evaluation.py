@@ -22,6 +22,7 @@ from simulator.rules import Rules
 from simulator.simulation import Simulation, goal_of
 from simulator.worlds.formats import MapSource
 from simulator.worlds.map_sets import MapSet, load_map_sets
+from simulator.worlds.recordings import Recording
 
 MAX_EPISODES = 1_000_000
 
@@ -29,12 +30,20 @@ MAX_EPISODES = 1_000_000
 class Trial:
     """Numbered episodes at one map_set, the same for every driver. `rules` are those of `simulator.packed.Rules`."""
 
-    def __init__(self, map_set: MapSet, robot: Robot, episodes: int | np.ndarray, seed: int = 0, **rules: Any) -> None:
+    def __init__(
+        self,
+        map_set: MapSet,
+        robot: Robot,
+        episodes: int | np.ndarray,
+        seed: int = 0,
+        played: Recording | None = None,
+        **rules: Any,
+    ) -> None:
         if isinstance(episodes, int) and not 1 <= episodes <= MAX_EPISODES:
             raise UserError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
         self.map_set, self.robot, self.seed = map_set, robot, seed
         self.numbers = np.arange(episodes) if isinstance(episodes, int) else episodes
-        self.packed = PackedWorlds(map_set.layouts, convert({"reward": "thesis"} | rules, Rules))
+        self.packed = PackedWorlds(map_set.layouts, convert({"reward": "thesis"} | rules, Rules), played)
         self.explores = self.packed.rules.task == "explore"
         self._shortest: dict[int, float] = {}
 
@@ -148,7 +157,17 @@ class Result:
             "walkers": float(self.episodes.first["walkers"].mean()),
             "cut_off_m2": round(self.trial.map_set.cut_off, 1),
         }
-        return head | {name: float(values.mean()) for name, values in self.metrics.items()} | self.notes
+        return head | {name: float(values.mean()) for name, values in self.metrics.items()} | self.manners | self.notes
+
+    @property
+    def manners(self) -> dict[str, float]:
+        """Means over the episodes: jerk in m/s³ and, if anyone was about, who hit whom and how near the robot came."""
+        last = self.episodes.last
+        means = {"jerk": last["jerk"] / np.maximum(last["seconds"], 1e-9)}
+        if (met := np.isfinite(last["least_gap"])).any():
+            means |= {"ran_into": last["ran_into"], "was_hit": last["hit_walker"] & ~last["ran_into"]}
+            means |= {"least_gap": last["least_gap"][met], "close_seconds": last["close_seconds"]}
+        return {name: float(values.mean()) for name, values in means.items()}
 
     @property
     def failures(self) -> np.ndarray:

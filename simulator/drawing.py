@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from assets import COLOURS
 from core.geometry import rotation
 from robot.model import Lidar, Robot
-from simulator.physics.walkers import RADIUS as WALKER_RADIUS
 from simulator.simulation import Simulation
 from simulator.worlds.floor import Floor
 from simulator.worlds.raster import SURFACE
@@ -223,14 +222,18 @@ def draw_simulation(surface: pygame.Surface, camera: Camera, simulation: Simulat
         cone, eye = body.in_camera(body.lidar.angles), _lidar_pose(pose, body.lidar)
         ends = _beam_ends(camera, eye, np.minimum(scan[cone], body.camera.max_range), body.lidar.angles[cone])
         add_light(surface, np.vstack([camera.to_pixels(eye), ends]), COLOURS.camera)
-    draw_walkers(surface, camera, simulation.walker_positions(robot))
+    draw_walkers(surface, camera, simulation.walker_circles(robot))
     draw_goal(surface, camera, simulation.goal(robot))
     draw_robot(surface, camera, pose, body)
 
 
-def draw_walkers(surface: pygame.Surface, camera: Camera, positions: np.ndarray) -> None:
-    for position in positions:
-        draw_disc(surface, camera, position, WALKER_RADIUS, COLOURS.walker)
+def draw_walkers(surface: pygame.Surface, camera: Camera, circles: np.ndarray) -> None:
+    """(K, 3, 3) as `Simulation.walker_circles` gives them. What the lidar can see is filled."""
+    for body, *legs in circles.tolist():
+        has_legs = legs[0] != body
+        draw_disc(surface, camera, body[:2], body[2], COLOURS.walker, width=int(has_legs))
+        for x, y, radius in legs * has_legs:
+            draw_disc(surface, camera, (x, y), radius, COLOURS.walker, least=1)
 
 
 def draw_fog(surface: pygame.Surface, camera: Camera, simulation: Simulation, robot: int) -> None:

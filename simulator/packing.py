@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from core.errors import UserError
 from robot.prior_map import PriorMap
 from simulator import records
 from simulator.physics.spatial_index import join_indexes
@@ -15,11 +16,13 @@ from simulator.records import MapArrays
 from simulator.rules import Rules
 from simulator.worlds.formats import load_map
 from simulator.worlds.layout import Layout
+from simulator.worlds.recordings import Recording, load_recording
 from simulator.worlds.roadmap import Roadmap
 from simulator.worlds.world import FAULTS, MAX_WALKERS, Region, World
 
 START_INSET = 0.2  # m; a start is jittered within its region less this
 HEADING_JITTER = math.radians(5)
+_NOBODY = Recording(np.zeros(0, records.PERSON), np.zeros((0, 3)), np.zeros(0, records.TAKE))
 
 
 class _Shelf:
@@ -49,8 +52,13 @@ class PackedWorlds:
         parts: (tiles,) the connected part of each tile of the roadmaps.
     """
 
-    def __init__(self, layouts: Sequence[Layout], rules: Rules) -> None:
+    def __init__(self, layouts: Sequence[Layout], rules: Rules, recording: Recording | None = None) -> None:
+        """A `recording` stands in for the one that the rules name."""
         self.layouts, self.rules = tuple(layouts), rules
+        self.recording = recording or (load_recording(rules.recording) if rules.recording else None)
+        self._recorded = int(self.recording.count_at(self.recording.people["appears"]).max()) if self.recording else 0
+        if self._recorded > MAX_WALKERS:
+            raise UserError(f"the recording has {self._recorded} people at once; the limit is {MAX_WALKERS}.")
         self._spots, self._links = _Shelf(np.empty((0, 2), np.float32)), _Shelf(np.empty(0, np.uint16))
         self._parts, self._fields = _Shelf(np.empty(0, np.int32)), _Shelf(np.empty(0, np.float32))
         self._routes = _Shelf(np.empty((0, 2), np.int32))
@@ -70,6 +78,7 @@ class PackedWorlds:
             spots=self._spots.emptied(),
             links=self._links.emptied(),
             fields=self._fields.emptied(),
+            **(self.recording or _NOBODY)._asdict(),
         )
 
     def _pack(self, layout: Layout, root: int) -> tuple[Any, ...]:
@@ -85,14 +94,14 @@ class PackedWorlds:
                 (*region[:3], *_jitter(region), field_at, len(self._onward), len(following), part, part_sizes[part])
             )
             self._onward += [goal + first_region for goal in following]
-        walkers = min(rules.walkers + world.walkers, MAX_WALKERS)
+        walkers = 0 if self.recording else min(rules.walkers + world.walkers, MAX_WALKERS)
         first_destination, destinations = len(self._destinations), layout.destinations if walkers else ()
         self._destinations += map(self._fields.put, destinations)
         faults = sum(1 << FAULTS.index(fault) for fault in {*rules.faults, *world.faults})
         grid = self._grid(layout.route_map if explores or pays_progress else None)
         walker_grid = self._grid(layout.walker_map if walkers else None)
         route_span = (self._routes.put(routes + first_region), len(routes))
-        crowd = (walkers, first_destination, len(destinations))
+        crowd = (walkers or self._recorded, first_destination, len(destinations))
         return grid, walker_grid, *world.bounds[:2], root, *route_span, *crowd, faults
 
     @cached_property
@@ -105,7 +114,7 @@ class PackedWorlds:
     def walkers_missing(self, state: np.ndarray) -> str:
         """A sentence, if the episodes that these (N,) states began had room for fewer walkers than were asked for."""
         asked = np.array([self.rules.walkers + layout.world.walkers for layout in self.layouts])[state["world"]]
-        if state["walkers"].sum() > 0.99 * asked.sum() - 0.5:
+        if self.recording or state["walkers"].sum() > 0.99 * asked.sum() - 0.5:
             return ""
         return f"There is room for only {state['walkers'].mean():.3g} of the {asked.mean():.3g} walkers, on average."
 

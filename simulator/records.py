@@ -20,11 +20,14 @@ LIDAR = np.dtype(
 )
 # One robot. `to_go` is the shortest path's length and `progress` its fall in the last step; `key` seeds the episode.
 # A robot that restarts goes on by `stride` episodes. `next_world` overrides its next episode's world, unless it is -1.
+# `jerk` sums the changes of `acceleration` from step to step, and `next_person` is the next of a recording to appear.
 STATE = record(
     "x y heading goal_x goal_y goal_radius goal_bearing goal_distance to_go progress seconds driven driven_to_goal "
-    "speed turn_rate time_limit score total_reward walkers_planned_until coverage",
-    "seed episode stride next_world key world region goals steps outcome part tiles_covered artifacts_found walkers",
-    "guarded hit_walker",
+    "speed turn_rate time_limit score total_reward walkers_planned_until coverage "
+    "least_gap close_seconds acceleration jerk",
+    "seed episode stride next_world key world region goals steps outcome part tiles_covered artifacts_found walkers "
+    "next_person",
+    "guarded hit_walker ran_into",
 )
 GRID = record("left bottom tile_size", "at rows columns")  # a roadmap, whose tiles begin at `at`
 WORLD = record(
@@ -35,7 +38,10 @@ WORLD = record(
     ("walker_grid", GRID),
 )
 REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
-WALKER = record("x y vx vy speed", "destination blocked")
+# Contact is with a disc of `radius`, which is also what the lidar sees, unless there is a `leg_radius`.
+WALKER = record("x y vx vy speed radius leg_radius facing walked", "destination blocked person")
+PERSON = record("appears leaves radius leg_radius", "first stop")  # of a recording, with their rows of its trails
+TAKE = record("seconds x y heading left_out_within")  # when an episode begins in a recording, and the map's pose in it
 RULES = record(
     "radius period acceleration turn_acceleration latency mount_x mount_y mount_yaw time_limit seconds_per_metre "
     "distance_error turn_error drift localisation_error collision_cost detour_cost crowding_cost "
@@ -58,6 +64,9 @@ class MapArrays(NamedTuple):
     spots: np.ndarray  # (tiles, 2) the roadmaps' points
     links: np.ndarray  # (tiles,) which neighbours each is joined to
     fields: np.ndarray  # metres from each tile to a goal or a destination
+    people: np.ndarray  # PERSON; with these two, the `Recording` that is played, if any
+    trails: np.ndarray
+    takes: np.ndarray
 
 
 class Stream(IntEnum):

@@ -33,6 +33,7 @@ class Rules(Settings, frozen=True, kw_only=True):
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None  # the same, in decisions; the shorter holds
     prior_map: bool | str = False  # give drivers a map of the building: the world's own walls, or another map's
     walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
+    recording: str | None = None  # a file of people's trajectories, played in place of all walkers
     faults: tuple[Fault, ...] = ()
 
     def limit(self, robot: Robot) -> tuple[float, float]:

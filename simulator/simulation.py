@@ -20,7 +20,7 @@ from robot.prior_map import PriorMap
 from robot.readings import Readings
 from simulator import exploration, records, step
 from simulator.packing import PackedWorlds
-from simulator.physics import scanner, spatial_index
+from simulator.physics import bodies, scanner, spatial_index
 from simulator.rewards import worths
 from simulator.rules import Rules
 from simulator.step import Share
@@ -118,7 +118,7 @@ class Simulation:
         return {name: value for name, value in vars(self).items() if name != "_kernels"}
 
     def share(self, first: int, stop: int) -> Share:
-        walker_blocks = aligned_zeros(MAX_WALKERS // WIDTH + 1, spatial_index.ROWS, WIDTH)
+        walker_blocks = aligned_zeros(2 * MAX_WALKERS // WIDTH + 1, spatial_index.ROWS, WIDTH)
         return Share(first, stop, spatial_index.new_stack(), scanner.beam_table(self.robot.lidar), walker_blocks)
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> Readings:
@@ -223,6 +223,13 @@ class Simulation:
         """(K, 2) in metres."""
         crowd = self.walkers[robot, : self.packed.arrays.worlds["walkers"][self.state["world"][robot]]]
         return np.column_stack([crowd["x"], crowd["y"]])[crowd["x"] != spatial_index.FAR]
+
+    def walker_circles(self, robot: int = 0) -> np.ndarray:
+        """(K, 3, 3) x, y and radius of each walker's body and legs. K is constant: the absent are far away."""
+        crowd = self.walkers[robot, : self.packed.arrays.worlds["walkers"][self.state["world"][robot]]]
+        circles = np.empty((len(crowd), 3, 3))
+        bodies.outline(crowd, circles)
+        return circles
 
     @property
     def running(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from core.trigonometry import cos_sin, direction
 from robot.guard.by_scan import GuardTables, mark_safe
 from robot.motion import SPEED, TURN_RATE, command_in_force, give_command, ramp
 from robot.readings import NO_ACTION, ReadingArrays
-from simulator.physics import faults, odometry, walkers
+from simulator.physics import bodies, faults, odometry, playback, walkers
 from simulator.physics.lidar import scan
 from simulator.physics.motion import draw_task, drive_arc, set_goal
 from simulator.records import MapArrays, Stream
@@ -73,7 +73,7 @@ def _collide(
 ) -> Arc:  # fmt: skip
     """Everyone goes on until the robot meets a walker, a wall or its goal. Returns the part of the arc driven."""
     world = maps.worlds[state["world"]]
-    until_walker = walkers.first_touch(
+    until_walker = bodies.first_touch(
         state, crowd, world["walkers"], radius, corners, arc.length, arc.turn, arc.seconds
     )
     share = min(until_walker, 1.0)
@@ -81,7 +81,7 @@ def _collide(
     if state["outcome"] == Outcome.RUNNING and until_walker <= 1:
         state["outcome"], state["hit_walker"] = Outcome.COLLISION, True
     driven = Arc(arc.length * share, arc.turn * share, arc.seconds * share, arc.grip)
-    walkers.walk(crowd, world["walkers"], driven.seconds)
+    bodies.walk(crowd, world["walkers"], driven.seconds)
     state["heading"] = wrap(state["heading"])
     state["seconds"] += driven.seconds
     state["driven"] += abs(driven.length)
@@ -93,7 +93,10 @@ def _drive(robot: int, seconds: float, truth: Truth, maps: MapArrays, status: np
     """Move and collide for `seconds`, or until something happens. Returns the metres driven."""
     state, crowd, rules = truth.states[robot], truth.walkers[robot], truth.rules[0]
     world, moved = maps.worlds[state["world"]], 0.0
-    if world["walkers"] and state["seconds"] + seconds > state["walkers_planned_until"] + 1e-9:
+    began, speed = state["seconds"], state["speed"]
+    if len(maps.people):
+        playback.plan(state, crowd, max(seconds, 1e-9), maps)
+    elif world["walkers"] and state["seconds"] + seconds > state["walkers_planned_until"] + 1e-9:
         ahead = max(seconds, rules["period"], walkers.PLAN_FOR)
         state["walkers_planned_until"] = state["seconds"] + ahead
         walkers.plan(state, crowd, ahead, maps, stack)
@@ -104,6 +107,14 @@ def _drive(robot: int, seconds: float, truth: Truth, maps: MapArrays, status: np
         odometry.count_wheel_turns(status, state, rules, driven.length / grip, driven.turn, drift * grip)
         seconds, moved = seconds - arc.seconds, moved + abs(driven.length)
     status["speed"], status["turn_rate"] = state["speed"], state["turn_rate"]
+    lasted = state["seconds"] - began
+    if lasted > 0 and state["outcome"] == Outcome.RUNNING:
+        acceleration = (state["speed"] - speed) / lasted
+        state["jerk"], state["acceleration"] = state["jerk"] + abs(acceleration - state["acceleration"]), acceleration
+    if world["walkers"]:
+        bodies.note_nearest(state, crowd, world["walkers"], rules["radius"], truth.corners, lasted)
+    if len(maps.people):
+        playback.cue(state, crowd, maps)
     return moved
 
 
@@ -154,7 +165,7 @@ def _score(state: np.void, rules: np.void, crowd: np.ndarray, maps: MapArrays, m
     state["score"] += score
     if not rules["pays_progress"]:
         return score
-    crowding = walkers.crowding(state, crowd, maps.worlds[state["world"]]["walkers"], rules["radius"])
+    crowding = bodies.crowding(state, crowd, maps.worlds[state["world"]]["walkers"], rules["radius"])
     return progress_reward(event, state["progress"], moved, crowding, rules)
 
 
@@ -172,7 +183,10 @@ def _begin(robot: int, draw: bool, truth: Truth, maps: MapArrays, status: np.voi
     state, rules = truth.states[robot], truth.rules[0]
     if draw:
         draw_task(state, rules, truth.corners, maps, stack)
-    walkers.scatter(state, truth.walkers[robot], maps)
+    if len(maps.people):
+        playback.rewind(state, truth.walkers[robot], maps)
+    else:
+        walkers.scatter(state, truth.walkers[robot], maps)
     _locate_goal(state, rules, maps)
     state["time_limit"] = max(rules["time_limit"], rules["seconds_per_metre"] * state["goal_distance"])
     state["speed"] = state["turn_rate"] = status["speed"] = status["turn_rate"] = 0.0
@@ -232,7 +246,7 @@ def sense(
         x, y, facing = lidar_pose(state, rules)
         scan(
             blocks, world["root"], share.walker_blocks,
-            walkers.as_circles(truth.walkers[robot], world, share.walker_blocks),
+            bodies.as_circles(truth.walkers[robot], world, share.walker_blocks),
             x - world["left"], y - world["bottom"], facing, lidar, share.beam_table,
             share.stack, noise, status["key"] % faults.NOISE_OFFSETS, readings.ranges, robot,
         )  # fmt: skip

@@ -20,10 +20,13 @@ from robot.model import Robot
 from robot.motion import Motion, after_latency
 from robot.perception.assumptions import WALKER_RADIUS
 from robot.perception.mapping.guidance import GridPlanner
+from robot.perception.people.foresight import Care, Foresight, forecast_people, new_scratch, peril, walls_without
+from robot.perception.people.tracks import TRACK, People
 from robot.perception.prospects import Scales, overspeed, scales_of, settled_heading, tightness
 from robot.perception.recovery import Recovery
 from robot.perception.route import Routes, heading_error, project
 from robot.perception.surroundings import ALL, Surroundings
+from robot.perception.tracking import TRACK as WALKER_TRACK
 from robot.perception.tracking import TRACKS, Tracker, is_walker
 from robot.readings import Readings
 
@@ -42,10 +45,19 @@ class Weights(NamedTuple):
     collision: float
     overspeed: float
     reversing: float
-    walkers: float
+    walkers: float  # for a robot without a real drive
+    people: float  # for one with
     temperature: float
     speed_noise: float  # shares of the robot's limits
     turn_noise: float
+
+
+class Crowd(NamedTuple):
+    """One robot has either kind."""
+
+    walkers: np.ndarray  # (K, 4) places and velocities
+    forecast: np.ndarray  # of so many `people`
+    people: int
 
 
 @helper
@@ -61,12 +73,13 @@ def _walker_cost(walkers: np.ndarray, radius: float, motion: Motion, seconds: fl
 @helper
 def _cost(
     commands: np.ndarray, stride: float, motion: Motion, gap: float, points: np.ndarray, count: int, route: np.ndarray,
-    walkers: np.ndarray, scales: Scales, weights: Weights,
+    crowd: Crowd, scales: Scales, weights: Weights,
 ) -> float:  # fmt: skip
     """The mean cost of the steps of (STEPS, 2) commands. A contact leaves the robot where it is."""
     total, along, left, least, margin = 0.0, 0.0, 0.0, gap, min(scales.margin, gap - 0.0005)
     for step in range(STEPS):
         speed, turn_rate, seconds = commands[step, 0], commands[step, 1], (step + 1) * stride
+        before = motion
         if not left:
             motion, gap, least, left = roll(
                 points, count, scales.body, scales.dynamics, motion, gap, speed, turn_rate, stride, margin
@@ -83,7 +96,10 @@ def _cost(
         total += weights.collision * (left > 0) * (1 - step / STEPS)
         total += weights.overspeed * overspeed(route, along, least, motion.speed, scales)
         total += weights.reversing * max(-speed, 0) / scales.top_speed
-        total += weights.walkers * _walker_cost(walkers, scales.body.radius, motion, seconds)
+        total += weights.walkers * _walker_cost(crowd.walkers, scales.body.radius, motion, seconds)
+        begins = scales.dynamics.latency + seconds - stride
+        chance = peril(crowd.forecast, crowd.people, scales.body.radius, before, motion, begins, stride)
+        total += weights.people * chance / (1 + seconds)
     return total / STEPS
 
 
@@ -113,8 +129,9 @@ def _gather_walkers(tracks: np.ndarray, reading: np.void, walkers: np.ndarray) -
 @kernel
 def _improve(
     status: np.ndarray, commands: np.ndarray, points: np.ndarray, counts: np.ndarray, routes: np.ndarray,
-    tracks: np.ndarray, scales: Scales, weights: Weights, stride: float, actions: np.ndarray, bounds: np.ndarray,
-    walkers: np.ndarray, samples: np.ndarray, costs: np.ndarray, plans: np.ndarray,
+    tracks: np.ndarray, people: np.ndarray, scales: Scales, weights: Weights, stride: float, actions: np.ndarray,
+    bounds: np.ndarray, care: Care, forecast: np.ndarray, discs: np.ndarray, walls: np.ndarray, walkers: np.ndarray,
+    samples: np.ndarray, costs: np.ndarray, plans: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
         reading, plan, near, count = status[robot], plans[robot], points[robot, ALL], counts[robot, ALL]
@@ -125,10 +142,10 @@ def _improve(
             onward = plan[step, axis] + share * (plan[min(step + 1, STEPS - 1), axis] - plan[step, axis])
             plan[step, axis] = samples[0, step, axis] = 0 if reading["fresh"] else onward
         now = after_latency(reading, commands[robot], scales.dynamics)
-        gap, seen = (
-            clearance(near, count, scales.body, now),
-            walkers[: _gather_walkers(tracks[robot], reading, walkers)],
-        )
+        around = forecast_people(people[robot], reading, scales.top_speed * stride * STEPS, care, forecast)
+        near, count = walls, walls_without(forecast, around, near, count, discs, walls)
+        seen = Crowd(walkers[: _gather_walkers(tracks[robot], reading, walkers)], forecast, around)
+        gap = clearance(near, count, scales.body, now)
         least, total = math.inf, 0.0
         for k in range(len(samples)):
             if k > len(actions):
@@ -156,6 +173,7 @@ class MPPI(Classical):
         "overspeed": (0.0, 3.0),
         "reversing": (0.0, 2.0),
         "walkers": (1.0, 30.0),
+        "people": (1.0, 100.0),
         "temperature": (0.005, 0.1),
         "speed_noise": (0.05, 0.5),
         "turn_noise": (0.05, 0.5),
@@ -170,13 +188,20 @@ class MPPI(Classical):
         samples[:, math.ceil(scales.hold / stride) :, 1] = 0
         weights = Weights(*(float(self.weights[name]) for name in Weights._fields))
         bounds = np.array([self._actions.min(axis=0), self._actions.max(axis=0)])
-        scratch = (np.zeros((TRACKS, 4)), samples, np.zeros(len(samples)))
+        self._nobody = np.zeros((count, 0), WALKER_TRACK), np.zeros((count, 0), TRACK)
+        scratch = (Foresight.care, *new_scratch(), np.zeros((TRACKS, 4)), samples, np.zeros(len(samples)))
         self._arguments = (scales, weights, stride, self._actions, bounds, *scratch, self.plans)
 
     def decide(self, readings: Readings) -> np.ndarray:
-        memory, tracks = readings.perceive(Surroundings).memory, readings.perceive(Tracker).tracks
+        memory, (walkers, people) = readings.perceive(Surroundings).memory, self._nobody
+        if readings.robot.drive:
+            people = readings.perceive(People).tracks
+        else:
+            walkers = readings.perceive(Tracker).tracks
         routes = self._routes.follow(readings, readings.perceive(GridPlanner).waypoints)
-        _improve(readings.status, readings.commands, memory.points, memory.counts, routes, tracks, *self._arguments)
+        _improve(
+            readings.status, readings.commands, memory.points, memory.counts, routes, walkers, people, *self._arguments
+        )
         gaps = np.linalg.norm((self._actions - self.plans[:, :1]) / self._limits * (1, 2), axis=2)
         scores, probabilities = (-gaps - 1000 * ~readings.safe).astype(np.float32), np.empty(gaps.shape, np.float32)
         softmax(scores, readings.perceive(Recovery).sensible(readings), CERTAINTY, probabilities)

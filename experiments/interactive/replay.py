@@ -13,6 +13,8 @@ from simulator.episodes import drive
 from simulator.simulation import Simulation
 from simulator.worlds.world import Region, World
 
+LONGEST_STEP = 2.0  # m; a walker who moves farther between two moments has come or gone
+
 
 @dataclass
 class Replay:
@@ -44,7 +46,7 @@ class Replay:
         self.poses.append(simulation.pose())
         self.goals.append(simulation.goal())
         self.scans.append(simulation.readings.scan[0].astype(np.float16))
-        self.walkers.append(simulation.walker_positions())
+        self.walkers.append(simulation.walker_circles())
         self.allowed.append(simulation.readings.allowed[0].copy())
         self.outcome = int(simulation.outcomes[0])
 
@@ -57,14 +59,16 @@ class Replay:
         return max(int(np.searchsorted(self.times, seconds + 1e-9, "right")) - 1, 0)
 
     def between(self, seconds: float) -> tuple[tuple[float, float, float], np.ndarray]:
-        """The robot's pose and the walkers' positions at any time."""
+        """The robot's pose and the walkers' circles at any time."""
         i = self.moment(seconds)
         j = min(i + 1, len(self.times) - 1)
         share = min(max((seconds - self.times[i]) / (self.times[j] - self.times[i] or 1), 0), 1)
         (x, y, heading), (to_x, to_y, to_heading) = self.poses[i], self.poses[j]
         turn = math.remainder(to_heading - heading, math.tau)
         pose = (x + share * (to_x - x), y + share * (to_y - y), heading + share * turn)
-        return pose, self.walkers[i] + share * (self.walkers[j] - self.walkers[i])
+        moves = self.walkers[j] - self.walkers[i]
+        stays = np.abs(moves).max(axis=(1, 2), keepdims=True, initial=0) < LONGEST_STEP
+        return pose, self.walkers[i] + share * moves * stays
 
 
 def record_episode(trial: Trial, driver: Driver, number: int) -> Replay:

@@ -17,6 +17,7 @@ from robot.model import Robot
 from robot.motion import SPEED, TURN_RATE, Dynamics, Motion, after_latency, dynamics_of
 from robot.perception.collision_risk import CollisionRisk
 from robot.perception.mapping.guidance import REMAINING, FrontierPlanner, GridPlanner
+from robot.perception.people.foresight import Foresight
 from robot.perception.recovery import Recovery
 from robot.perception.route import Routes, heading_error, look_along, project
 from robot.perception.surroundings import ALL, Surroundings
@@ -203,12 +204,14 @@ class Prospects:
     Attributes:
         features: (N, actions, FEATURES). An action that is not `sensible` has only UNSAFE and the situation.
         sensible: (N, actions) as `Recovery` gives them.
+        dangers: (N, actions) from people.
     """
 
     def __init__(self, robot: Robot, count: int, elastic: bool = True, onward: float = ONWARD) -> None:
         self.routes, self.features = Routes(robot, count, elastic), aligned_zeros(count, len(robot.actions), FEATURES)
         self._robot = (scales_of(robot, onward), np.array(robot.actions, float))
-        self._harmless, self._unswept = (
+        self._foresight = Foresight(robot, count) if robot.drive else None
+        self.dangers, self._unswept = (
             np.zeros((count, len(robot.actions)), np.float32),
             np.zeros((count, 0, 2), np.float32),
         )
@@ -223,11 +226,14 @@ class Prospects:
     ) -> None:
         """For (N, K, 2) waypoints of a way that is (N,) metres long. Only the `wary` forecast walkers."""
         memory, recovery = readings.perceive(Surroundings).memory, readings.perceive(Recovery)
-        dangers = readings.perceive(CollisionRisk).dangers(BERTH, DOUBT) if wary else self._harmless
         self.sensible = recovery.sensible(readings).copy()
+        if wary and self._foresight:
+            self.dangers = self._foresight.dangers(readings, self.sensible, waypoints, recovery.stalled)
+        elif wary:
+            self.dangers = readings.perceive(CollisionRisk).dangers(BERTH, DOUBT)
         _describe(
             readings.status, readings.commands, self.sensible, readings.safe, memory.points, memory.counts,
-            self.routes.follow(readings, waypoints), dangers, recovery.stalled, remaining.astype(float),
+            self.routes.follow(readings, waypoints), self.dangers, recovery.stalled, remaining.astype(float),
             self._unswept if unswept is None else unswept, *self._robot, self.features,
         )  # fmt: skip
 

@@ -9,6 +9,7 @@ from core.geometry import wrap
 from robot.actions import undoing_turns
 from robot.clearance import Body, body_of, clearance, margin_of, roll
 from robot.motion import Dynamics, after_latency, dynamics_of
+from robot.perception.people.tracks import People
 from robot.perception.surroundings import NEAR, Surroundings
 from robot.perception.walker_features import WalkerSummary
 from robot.readings import Readings
@@ -17,6 +18,7 @@ from robot.readings import Readings
 RESTLESS, WEDGED, BACKING = 1.0, 4.0, 1.2
 # After winding so many radians and getting no nearer its goal, it is circling it. It then slows, for so many seconds.
 CIRCLING, SLOWING = 7.5, 2.5
+CROWDED = 2.5  # m from someone, within which waiting is no sign of being stuck
 ANCHOR = record("x y since heading winding nearest slow_until", "serial")
 
 
@@ -126,7 +128,12 @@ class Recovery:
         self._arguments = (self._roomy, *tables, float(robot.radius), slowness, anchors, self.stalled, self._sensible)
 
     def update(self, readings: Readings) -> None:
-        self._crowded = readings.perceive(WalkerSummary).crowded
+        if not readings.robot.drive:
+            self._crowded = readings.perceive(WalkerSummary).crowded
+            return
+        tracks, (x, y) = readings.perceive(People).tracks, readings.odometry.T[:2, :, None]
+        near = (tracks["x"] - x) ** 2 + (tracks["y"] - y) ** 2 < CROWDED**2
+        self._crowded = (near & tracks["heeded"] & tracks["has_moved"]).any(axis=1)
 
     def sensible(self, readings: Readings) -> np.ndarray:
         """(N, actions) those of the allowed actions that are worth choosing. There is always one."""

@@ -15,6 +15,7 @@ from robot.clearance import FAR, HARD, Body, body_of, gaps, margin_of, sway_of
 from robot.model import Robot
 from robot.motion import stopping_distance
 from robot.perception.binning import BinnedScan, bin_at
+from robot.perception.people.tracks import People, is_within
 from robot.readings import Readings
 
 SIDE = 256
@@ -53,6 +54,8 @@ class Memory(NamedTuple):
     points: np.ndarray  # (N, 2 lists, 2, CAPACITY) in the robot's frame, as `clearance` takes them
     counts: np.ndarray  # (N, 2 lists)
     wary: np.ndarray  # (N,) whether something low is near, so that only the camera's word counts, and with a BERTH
+    walking: np.ndarray  # (N, K, 3) discs round people who walk, who are obstacles only where they are now
+    walkers: np.ndarray  # (N,) how many of those there are
 
 
 @helper
@@ -134,7 +137,7 @@ def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float
                 stays |= beyond + distance >= view["max_range"] - 1e-3 and off_axis > UNANSWERED
             elif x * x + y * y < (view["radius"] + view["hard"]) ** 2:  # one lucky scan must not unblock a touch
                 stays |= lane(gaps(memory.body, repeat(x), repeat(y)), 0) < view["hard"]
-            if stays:
+            if stays and not is_within(memory.walking[robot, : memory.walkers[robot]], x, y):
                 scale = 1 - view["blur"] / (math.sqrt(x * x + y * y) + view["blur"])
                 _list_point(memory, robot, x * scale, y * scale)
             else:
@@ -210,7 +213,8 @@ def _add_returns(memory: Memory, robot: int, reading: np.void, cos: float, sin: 
             x, y = nearest * memory.directions[tip, 0], nearest * memory.directions[tip, 1]
         x, y = x + view["x"], y + view["y"]
         _list_point(memory, robot, x, y)
-        if x * x + y * y < (view["reach"] + 8 * view["cell"]) ** 2:  # well past the floor that is marked free
+        near = x * x + y * y < (view["reach"] + 8 * view["cell"]) ** 2  # well past the floor that is marked free
+        if near and not is_within(memory.walking[robot, : memory.walkers[robot]], x, y):
             kind = LOW * (abs(memory.angles[first] - view["axis"]) < view["cone"]) | END * ends
             _remember(memory, robot, reading, cos, sin, x, y, integer(kind))
 
@@ -270,15 +274,19 @@ class Surroundings:
         count, bins = len(readings.status), readings.perceive(BinnedScan)
         starts = np.zeros(count, START)
         starts["serial"] = -1
+        people = readings.perceive(People) if readings.robot.drive else None
         self.memory = Memory(
             _view_of(readings.robot), body_of(readings.robot), bins.angles, bins.directions, bins.sensed, bins.shortest,
             np.full_like(bins.sensed, np.inf), starts, np.zeros((count, SIDE * SIDE), np.uint32),
             aligned_zeros(count, 2, 2, CAPACITY), np.zeros((count, 2), np.int64), np.zeros(count, bool),
+            *((people.walking, people.counts) if people else (np.zeros((count, 0, 3)), np.zeros(count, np.int64))),
         )  # fmt: skip
 
     def update(self, readings: Readings) -> None:
         bins = readings.perceive(BinnedScan)
         self.memory.views["cone"] = math.radians(readings.robot.camera.field_of_view / 2) if readings.camera_on else -1
+        if readings.robot.drive:
+            readings.perceive(People)
         if readings.vouched is not None:
             self.memory.vouched[:] = bins.least_of(readings.vouched)
         _update(self.memory, readings.status, bins.noise)

@@ -56,7 +56,8 @@ def draw_task(state: np.void, rules: np.void, corners: np.ndarray, maps: MapArra
             state["heading"] = heading
             break
     state["seconds"] = state["driven"] = state["driven_to_goal"] = state["walkers_planned_until"] = 0.0
-    state["score"] = state["total_reward"] = 0.0
+    state["score"] = state["total_reward"] = state["close_seconds"] = state["acceleration"] = state["jerk"] = 0.0
+    state["least_gap"], state["ran_into"] = math.inf, False
     state["goals"] = state["steps"] = 0
     state["outcome"], state["hit_walker"] = Outcome.RUNNING, False
 

@@ -9,12 +9,11 @@ import math
 import numpy as np
 
 from core.compiling import helper, integer
-from core.geometry import NEVER, along_arc
+from core.geometry import NEVER
 from core.randomness import mix, uniform
-from core.simd import WIDTH
 from core.trigonometry import cos_sin, direction
 from simulator.physics import spatial_index
-from simulator.physics.collision import distance_to_polygon, first_contact
+from simulator.physics.collision import first_contact
 from simulator.records import MapArrays, Stream
 from simulator.worlds.distance_fields import downhill, enter
 
@@ -23,7 +22,6 @@ SLOWEST, FASTEST = 0.3, 0.8  # m/s
 START_CLEARANCE = 1.5  # m from the robot
 PERSONAL_SPACE = 1.2  # m between centres, within which a walker steers away
 YIELD_TO_WALKER, YIELD_TO_ROBOT = 1.2, 0.7  # the push at contact, against 1 for the wish to go on
-COMFORT = 0.6  # m between a walker and the robot
 PLAN_FOR = 0.5  # s
 PATIENCE = 4  # plans held up before a walker goes somewhere else
 _SWERVES = np.array([0.0, -0.5, 0.5, -1.1, 1.1, -1.7, 1.7])
@@ -43,6 +41,7 @@ def scatter(state: np.void, crowd: np.ndarray, maps: MapArrays) -> None:
         walker, key = crowd[i], mix(state["key"], Stream.WALKERS - i)
         walker["x"] = walker["y"] = spatial_index.FAR
         walker["vx"] = walker["vy"] = walker["blocked"] = 0
+        walker["radius"] = RADIUS
         walker["speed"] = SLOWEST + (FASTEST - SLOWEST) * uniform(key, integer(0))
         walker["destination"] = _next_destination(world, key, integer(1))
         for draw in range(2, 4000):
@@ -134,61 +133,3 @@ def plan(state: np.void, crowd: np.ndarray, seconds: float, maps: MapArrays, sta
                 break
         held_up = walker["vx"] * wish_x + walker["vy"] * wish_y < 0.3 * speed
         walker["blocked"] = walker["blocked"] + 1 if held_up else max(walker["blocked"] - 1, 0)
-
-
-@helper
-def first_touch(
-    state: np.void, crowd: np.ndarray, count: int, radius: float, corners: np.ndarray, length: float, turn: float,
-    seconds: float,
-) -> float:  # fmt: skip
-    """The share of its arc after which the robot touches a walker, or NEVER.
-
-    Time moves on by as much as cannot close the gap, so no contact is skipped.
-    """
-    first = NEVER
-    for i in range(count):
-        walker = crowd[i]
-        closing = abs(length) + math.sqrt(walker["vx"] ** 2 + walker["vy"] ** 2) * seconds + 1e-12
-        closing += abs(turn) * radius * (len(corners) > 0)
-        x, y, heading, share = state["x"], state["y"], state["heading"], 0.0
-        while share <= 1 and share < first:
-            dx, dy = walker["x"] + walker["vx"] * seconds * share - x, walker["y"] + walker["vy"] * seconds * share - y
-            gap = math.sqrt(dx * dx + dy * dy) - radius - RADIUS
-            if len(corners) and gap < radius:
-                cos, sin = cos_sin(heading)
-                gap = distance_to_polygon(corners, dx * cos + dy * sin, dy * cos - dx * sin) - RADIUS
-            if gap < 1e-5:
-                first = share
-            share += max(gap, 1e-5) / closing
-            if share <= 1:
-                x, y, heading = along_arc(state["x"], state["y"], state["heading"], length * share, turn * share)
-    return first
-
-
-@helper
-def crowding(state: np.void, crowd: np.ndarray, count: int, radius: float) -> float:
-    """The sum over the walkers of 1 at contact, falling as a square to 0 at a gap of COMFORT."""
-    total = 0.0
-    for i in range(count):
-        gap = math.sqrt((crowd[i]["x"] - state["x"]) ** 2 + (crowd[i]["y"] - state["y"]) ** 2) - radius - RADIUS
-        total += max(1 - gap / COMFORT, 0) ** 2
-    return total
-
-
-@helper
-def walk(crowd: np.ndarray, count: int, seconds: float) -> None:
-    for i in range(count):
-        crowd[i]["x"] += crowd[i]["vx"] * seconds
-        crowd[i]["y"] += crowd[i]["vy"] * seconds
-
-
-@helper
-def as_circles(crowd: np.ndarray, world: np.void, blocks: np.ndarray) -> int:
-    """Write the walkers as blocks of the index, for the lidar. Returns how many blocks."""
-    count = (world["walkers"] + WIDTH - 1) // WIDTH
-    for i in range(count * WIDTH):
-        present = i < world["walkers"]
-        blocks[i // WIDTH, 0, i % WIDTH] = crowd[i]["x"] - world["left"] if present else spatial_index.FAR
-        blocks[i // WIDTH, 1, i % WIDTH] = crowd[i]["y"] - world["bottom"] if present else spatial_index.FAR
-        blocks[i // WIDTH, 2, i % WIDTH] = RADIUS
-    return int(count)

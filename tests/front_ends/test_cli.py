@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from agents.agent import load_agent
+from tests.support.builders import crossing
 from tests.worlds.test_formats import CSV, TOML
 
 ROOT = Path(__file__).parents[2]
@@ -27,6 +28,19 @@ def test_map_info_scan_and_convert(cli, write, tmp_path):
     assert converted.pop("cut_off_m2") == pytest.approx(original.pop("cut_off_m2"), rel=0.1)
     assert converted | {"notes": []} == original | {"notes": []}
     assert cli("map", "convert", "office", tmp_path / "cave.toml")[0] == 2
+
+
+def test_a_recording_serves_evaluate_and_the_crowds_benchmark(cli, write, tmp_path):
+    path = write("lane.txt", crossing())
+    rows = json.loads(cli("benchmark", "crowds", "dwa", "--data", path, "--episodes", 3, "--json")[1])
+    assert [(row["driver"], row["map"], row["guard"]) for row in rows] == [
+        ("dwa", "lane", True),
+        ("blind", "lane", False),
+    ]
+    assert all(row["ran_into"] + row["was_hit"] == pytest.approx(row["collision"]) for row in rows)
+    status, printed, *_ = cli("evaluate", "dwa", "--map", write("a.toml", TOML), "--recording", path, "--episodes", 3)
+    assert status == 0 and "Least gap" in printed and "the people of" in printed
+    assert cli("benchmark", "crowds", "dwa", "--data", tmp_path / "absent")[0] == 2
 
 
 def test_evaluate_with_tasks_a_trace_and_a_report(cli, write, tmp_path):

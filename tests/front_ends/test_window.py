@@ -11,8 +11,10 @@ from agents.agent import load_agent
 from agents.training.plan import make_plan
 from core.task import Outcome
 from robot.model import BUNDLED_ROBOTS
+from robot.perception.people.tracks import People
 from simulator.worlds.formats import load_map
 from tests.driving.test_robot_files import NAV2
+from tests.support.builders import crossing
 from tests.support.monkey import rampage
 from tests.support.user import User
 from tests.worlds.test_formats import TOML, picture
@@ -198,6 +200,20 @@ def test_the_open_dialog(user, write):
     user.click("File: b=1+1.toml")
     user.settle()
     assert user.app.scene.drive.layout.world.name == NASTY
+
+
+def test_a_dropped_recording_plays_as_a_crowd_that_the_robot_tracks(user, write):
+    user.drop(write("crowd.txt", crossing()))
+    user.settle()
+    scene = user.app.scene
+    assert scene.drive.layout.world.name == "crowd" and scene.drive.simulation.packed.recording
+    user.until(lambda: scene.drive.simulation.readings.percepts[People].tracks["heeded"].any())
+    user.press("Y")
+    user.frames(3)
+    user.press("1")
+    user.pick("Map", "office")
+    user.settle()
+    assert not scene.drive.simulation.packed.recording
 
 
 def test_hazards_and_exploring(user):

@@ -12,6 +12,7 @@ from simulator.physics.scanner import ideal_scans
 from simulator.rules import Rules
 from simulator.simulation import Simulation
 from simulator.worlds.layout import Layout
+from simulator.worlds.recordings import recording_of
 from simulator.worlds.world import Region, World, corners, solid
 
 ROBOT = load_robot()
@@ -52,6 +53,22 @@ def simulate(world, count=1, robot=QUIET, seed=0, restarts=False, **rules):
     simulation = Simulation(PackedWorlds([Layout(world, robot.girth)], Rules(**rules)), robot, count, restarts)
     simulation.reset(seed)
     return simulation
+
+
+def played(*trails, **looks):
+    """A recording of lists of (seconds, x, y), in which every episode begins at 0 s."""
+    recording = recording_of([np.array(trail, float) for trail in trails], **looks)
+    recording.takes["seconds"] = 0
+    return recording
+
+
+def crossing(people=6, rate=25):
+    """A recording's file: people 1 m apart, who walk east at 1.25 m/s for 10 s."""
+    return "".join(
+        f"{100 + round(0.4 * rate) * i} {person} {0.5 * i} 0 {person} 1.25 0 0\n"
+        for i in range(26)
+        for person in range(people)
+    )
 
 
 def step(simulation, action, times=1):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
 import pygame
 
 from assets import COLOURS
@@ -20,6 +21,7 @@ from desktop.widgets.votes import draw_arcs
 from experiments.interactive.live import LiveDrive
 from experiments.interactive.replay import Replay
 from robot.perception.mapping.guidance import FrontierPlanner, GridPlanner
+from robot.perception.people.tracks import People
 from simulator import drawing
 from simulator.exploration import ARTIFACTS
 
@@ -69,6 +71,7 @@ class Arena:
         drawing.draw_simulation(surface, camera, drive.simulation)
         if self.charting or drive.simulation.explores:
             self._draw_chart(surface)
+        self._draw_tracks(surface)
         drawing.draw_line(surface, camera, [*drive.trail, drive.simulation.pose()[:2]], COLOURS.trail, camera.pen)
         if drive.outcome == Outcome.RUNNING and not drive.manual:
             draw_arcs(surface, camera, drive.robot, drive.decided_at, drive.choices.tolist(), drive.action)
@@ -97,6 +100,18 @@ class Arena:
             )
             drawing.draw_dots(surface, camera.to_pixels(returns), COLOURS.members[0], camera.pen + 1)
             drawing.draw_line(surface, camera, plan, COLOURS.good)
+
+    def _draw_tracks(self, surface: pygame.Surface) -> None:
+        """A ring round each person whom the robot tracks, and a line to where it expects them in a second."""
+        simulation, camera = self.drive.simulation, self.stage.camera
+        if people := simulation.readings.percepts.get(People):
+            status, pose = simulation.readings.status[0], simulation.pose()
+            turn = rotation(pose[2] - status["heading"])
+            for track in people.tracks[0, people.tracks["heeded"][0]]:
+                place = np.array([track["x"] - status["x"], track["y"] - status["y"]]) @ turn + pose[:2]
+                colour = COLOURS.faint if track["unseen"] > 0.3 else COLOURS.text
+                drawing.draw_disc(surface, camera, place, track["radius"] + 0.08, colour, width=1)
+                drawing.draw_line(surface, camera, [place, place + np.array([track["vx"], track["vy"]]) @ turn], colour)
 
     def _draw_transport(self, ui: Ui, row: Box) -> None:
         drive = self.drive

@@ -20,6 +20,7 @@ from ensemble.ensemble import Sabotage
 from ensemble.rules import RULES
 from robot.facts import narrowest_door
 from robot.motion import stopping_distance
+from robot.perception.people.tracks import People
 from simulator.worlds.world import FAULTS
 
 
@@ -47,7 +48,7 @@ class Panel:
             first.cut_right(76),
             "Open",
             "O",
-            "Open your own map, robot or agent. Dropping it on the window works too.",
+            "Open your own map, robot, agent or recorded crowd. Dropping it on the window works too.",
         ):
             browse(shell, self.scene)
         shown = library.map_label(choices.map) if isinstance(choices.map, str) else choices.map.name
@@ -66,7 +67,7 @@ class Panel:
         choices, simulation = self.scene.choices, self.scene.drive.simulation
         walkers, faults, explore, camera, prior_map, facts = side.cut_top(3 * ROW + 10, 12).grid(2, 3, 5)
         if (count := walkers_menu(ui, walkers, choices.walkers)) != choices.walkers:
-            self.scene.change(walkers=count)
+            self.scene.change(walkers=count, recording=None)
         tip = "Dropped beams, a blind sector, heavy noise, wheel slip and odometry drift."
         if fault := menu(ui, faults, "Faults", str(len(choices.faults)), FAULTS, "U", tip, choices.faults):
             self.scene.change(faults=tuple(toggled(choices.faults, fault)))
@@ -137,7 +138,11 @@ class Panel:
         if rule:
             drive.set_mode(rule)
             self.scene.choices = replace(self.scene.choices, driver=ensemble.with_members(ensemble.members).name)
-        if in_force == "arbiter" and ensemble.critic:
+        if in_force == "arbiter" and (people := drive.simulation.readings.percepts.get(People)):
+            line = side.cut_top(18, 6)
+            ui.tip(line, "The arbiter looks three seconds ahead among them, and may overrule the votes.")
+            ui.text(line, f"People tracked: {people.tracks['heeded'][0].sum()}", COLOURS.muted, SMALL)
+        elif in_force == "arbiter" and ensemble.critic:
             line, risk = side.cut_top(18, 6), ensemble.critic.risk(0, drive.action)
             ui.tip(line, "The critic judges each action, and may overrule the votes near a walker.")
             words = (
