@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -82,7 +82,7 @@ def evaluate(
         map_sets = [
             (map_set, 100 if episodes is None else episodes) for map_set in load_map_sets(maps, chosen.girth, scale)
         ]
-    rules: dict[str, object] = {
+    rules: dict[str, Any] = {
         "task": task.lower(),
         "walkers": walkers,
         "recording": recording,

@@ -9,6 +9,8 @@ from core.trigonometry import cos_sin
 from simulator.physics.spatial_index import FAR
 from simulator.records import MapArrays
 
+INSTANT = 1e-6  # s, more than rounding
+
 
 @helper
 def _place(person: np.void, trails: np.ndarray, take: np.void, seconds: float) -> tuple[float, float]:
@@ -29,14 +31,14 @@ def _place(person: np.void, trails: np.ndarray, take: np.void, seconds: float) -
 def cue(state: np.void, crowd: np.ndarray, maps: MapArrays) -> None:
     """Take away those whose trails have ended, and bring on those whose trails have begun."""
     take = maps.takes[state["episode"] % len(maps.takes)]
-    now = take["seconds"] + state["seconds"] + 1e-6
+    now = take["seconds"] + state["seconds"]
     for walker in crowd:
-        if walker["x"] != FAR and maps.people[walker["person"]]["leaves"] < now:
+        if walker["x"] != FAR and maps.people[walker["person"]]["leaves"] < now - INSTANT:
             walker["x"] = walker["y"] = FAR
             walker["vx"] = walker["vy"] = 0
-    while state["next_person"] < len(maps.people) and maps.people[state["next_person"]]["appears"] <= now:
+    while state["next_person"] < len(maps.people) and maps.people[state["next_person"]]["appears"] < now + INSTANT:
         person = maps.people[state["next_person"]]
-        if person["leaves"] >= now:
+        if person["leaves"] >= now - INSTANT:
             x, y = _place(person, maps.trails, take, state["seconds"])
             for walker in crowd:
                 if walker["x"] == FAR and math.hypot(x - state["x"], y - state["y"]) >= take["left_out_within"]:

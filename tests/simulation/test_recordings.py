@@ -41,7 +41,7 @@ def drive(simulation, seconds, speed=0.0):
 def test_a_recording_tells_its_own_frame_rate_however_it_is_saved(tmp_path, saved):
     (path := tmp_path / "crowd.txt").write_text(saved(crossing(people=2, rate=15)), "utf-8", newline="")
     recording = load_recording(path)
-    assert recording.people[["appears", "leaves"]].tolist() == pytest.approx([(0, 10), (0, 10)])
+    assert recording.people[["appears", "leaves"]].tolist() == [(0, 10), (0, 10)]
     assert recording.trails[[0, 1, -1]] == pytest.approx(np.array([(0, 0, 0), (0.4, 0.5, 0), (10, 12.5, 1)]))
 
 

@@ -1,7 +1,7 @@
 """The Compare screen's form, and the background work that it starts."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.errors import UserError
 from core.files import unused_path
@@ -91,7 +91,7 @@ class CompareForm:
     def comparing(self) -> Callable[[Job], Findings]:
         """The work of a comparison, with the form as it is now."""
         (drivers, task, episodes, seed), library, maps = self._read(), self.shell.library, list(self.maps)
-        rules = {
+        rules: dict[str, Any] = {
             "task": task,
             "guard": self.guard,
             "prior_map": self.prior_map,

@@ -5,7 +5,7 @@ robot's limits. People are expected to keep their velocities, ever less surely, 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Scene(NamedTuple):
     forecast: np.ndarray  # (7, TRACKS), padded to whole lanes
     people: int
     walls: np.ndarray  # as `clearance` takes them
-    count: int
+    wall_count: int
     aim_x: float
     aim_y: float
     aim_is_goal: bool
@@ -125,7 +125,7 @@ def _cost(
         before = motion
         if not blocked:
             motion, gap, _, blocked = roll(
-                scene.walls, scene.count, vehicle.body, dynamics, motion, gap, speed, turn_rate, STRIDE, margin
+                scene.walls, scene.wall_count, vehicle.body, dynamics, motion, gap, speed, turn_rate, STRIDE, margin
             )  # fmt: skip
         begins = dynamics.latency + step * STRIDE
         cost += weight * peril(scene.forecast, scene.people, vehicle.body.radius, before, motion, begins, STRIDE)
@@ -218,11 +218,11 @@ class Foresight:
         limits = (float(robot.top_speed), max(-float(actions[:, 0].min()), 0.0), float(robot.top_turn_rate))
         vehicle = Vehicle(body_of(robot), dynamics_of(robot), margin_of(robot), *limits)
         self._dangers = np.zeros((count, len(actions)), np.float32)
-        self._arguments = (vehicle, self.care, actions, *new_scratch(), self._dangers)
+        self._arguments: Any = (vehicle, self.care, actions, *new_scratch(), self._dangers)
 
     def dangers(self, readings: Readings, wanted: np.ndarray, waypoints: np.ndarray, stalled: np.ndarray) -> np.ndarray:
         """(N, actions) how much worse than the best each `wanted` action is; all 0 with nobody near."""
         memory, tracks = readings.perceive(Surroundings).memory, readings.perceive(People).tracks
-        known = (tracks, memory.points, memory.counts, waypoints, stalled)
-        _judge(readings.status, readings.commands, wanted, *known, *self._arguments)
+        known = (readings.status, readings.commands, wanted, tracks, memory.points, memory.counts, waypoints, stalled)
+        _judge(*known, *self._arguments)
         return self._dangers
