@@ -10,7 +10,7 @@ from robot.model import load_robot
 from simulator.worlds.recordings import load_recording
 
 EPISODES = 500
-DRIVERS = ("quorum", "mppi", "ppo", "blind")
+DRIVERS = ("quorum", "mppi", "blind")
 SCENES = (("eth", "kobuki"), ("students03", "kobuki"), ("eth", "jackal"), ("students03", "jackal"), ("circle", ""))
 
 

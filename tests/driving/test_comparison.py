@@ -81,7 +81,7 @@ def test_metrics_by_hand():
     )
     assert straight.summary() == pytest.approx(
         {"driver": "straight", "map": "room", "episodes": 1, "guard": True, "success": 1, "collision": 0, "timeout": 0}
-        | {"robot": "Turtlebot 2", "prior_map": False}
+        | {"robot": "Turtlebot 2", "prior_map": False, "jerk": (1.2 + 1.2) / 6.5}
         | {"walkers": 0, "cut_off_m2": 0, "spl": 3.65 / 3.9, "seconds": 6.5, "score": 12 * 9 + 20}
     )
     assert (spinner.summary()["timeout"], spinner.summary()["spl"], spinner.summary()["seconds"]) == (1, 0, 500)

@@ -39,6 +39,9 @@ def test_the_critic_wakes_when_walkers_come(user):
         drive = user.app.scene.drive
         return drive.ensemble.critic.risk(0, drive.action)
 
+    user.pick("Robot", "turtlebot2")
+    user.settle()
+    user.frames(2)
     assert risk() is None
     user.pick("Walkers", "20")
     user.until(risk)
