@@ -87,17 +87,17 @@ class Arena:
             ui.bubble(summary, COLOURS.warning, SMALL, midbottom=(box.centerx, box.bottom - px(8)))
         self._place_by_hand(ui, surface)
 
+    def _on_map(self, points: np.ndarray) -> np.ndarray:
+        """(K, 2) points of the odometry's frame, laid so that they agree with the truth where the robot is."""
+        status, pose = self.drive.simulation.readings.status[0], self.drive.simulation.pose()
+        return np.asarray((points - (status["x"], status["y"])) @ rotation(pose[2] - status["heading"]) + pose[:2])
+
     def _draw_chart(self, surface: pygame.Surface) -> None:
-        """The map that the robot has drawn, and its plan, laid so that they agree with the truth where the robot is."""
+        """The map that the robot has drawn, and its plan."""
         simulation, camera = self.drive.simulation, self.stage.camera
         planner = simulation.readings.percepts.get(FrontierPlanner if simulation.explores else GridPlanner)
-        status, pose = simulation.readings.status[0], simulation.pose()
-        if planner and planner.headers["serial"][0] == status["serial"]:
-            turn = rotation(pose[2] - status["heading"])
-            returns, plan = (
-                (points - (status["x"], status["y"])) @ turn + pose[:2]
-                for points in (planner.returns(0), planner.plan(0))
-            )
+        if planner and planner.headers["serial"][0] == simulation.readings.status["serial"][0]:
+            returns, plan = self._on_map(planner.returns(0)), self._on_map(planner.plan(0))
             drawing.draw_dots(surface, camera.to_pixels(returns), COLOURS.members[0], camera.pen + 1)
             drawing.draw_line(surface, camera, plan, COLOURS.good)
 
@@ -105,13 +105,12 @@ class Arena:
         """A ring round each person whom the robot tracks, and a line to where it expects them in a second."""
         simulation, camera = self.drive.simulation, self.stage.camera
         if people := simulation.readings.percepts.get(People):
-            status, pose = simulation.readings.status[0], simulation.pose()
-            turn = rotation(pose[2] - status["heading"])
             for track in people.tracks[0, people.tracks["heeded"][0]]:
-                place = np.array([track["x"] - status["x"], track["y"] - status["y"]]) @ turn + pose[:2]
+                now = np.array([track["x"], track["y"]])
+                place, later = self._on_map(np.array([now, now + np.array([track["vx"], track["vy"]])]))
                 colour = COLOURS.faint if track["unseen"] > 0.3 else COLOURS.text
                 drawing.draw_disc(surface, camera, place, track["radius"] + 0.08, colour, width=1)
-                drawing.draw_line(surface, camera, [place, place + np.array([track["vx"], track["vy"]]) @ turn], colour)
+                drawing.draw_line(surface, camera, [place, later], colour)
 
     def _draw_transport(self, ui: Ui, row: Box) -> None:
         drive = self.drive
