@@ -13,6 +13,7 @@ from cli.options import (
     Force,
     Json,
     NoGuard,
+    People,
     Played,
     Plugins,
     RobotName,
@@ -40,6 +41,7 @@ def evaluate(
     seed: Seed = 0,
     task: TaskName = "goal",
     walkers: Walkers = 0,
+    people: People = None,
     recording: Played = None,
     faults: Faults = None,
     sabotage: Annotated[
@@ -85,6 +87,7 @@ def evaluate(
     rules: dict[str, Any] = {
         "task": task.lower(),
         "walkers": walkers,
+        "people": people,
         "recording": recording,
         "faults": [fault.lower() for fault in faults or ()],
         "routes": routes.lower(),

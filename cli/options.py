@@ -16,6 +16,8 @@ Scale = Annotated[float | None, Option(help="Metres a pixel, cell or unit, for a
 Drivers = Annotated[list[str], Argument(metavar="DRIVER...", help="Agents, classical drivers, RULE:A,B,C or quorum.")]
 TaskName = Annotated[str, Option(help="goal or explore.")]
 Walkers = Annotated[int, Option(help="How many people walk about.")]
+PEOPLE_HELP = "Their kind (realistic, strolling, hurried, heedless, slow) and settings, as in hurried,trolleys=0.2."
+People = Annotated[str | None, Option("--people", metavar="KIND", help=PEOPLE_HELP)]
 Played = Annotated[
     str | None, Option("--recording", metavar="FILE", help="Play these people's trajectories, in place of walkers.")
 ]

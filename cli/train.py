@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from cli.options import Faults, Plugins, RobotName, Scale
+from cli.options import Faults, People, Plugins, RobotName, Scale
 from cli.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def train(
     robot: RobotName = None,
     scale: Scale = None,
     walkers: Annotated[int | None, Option(help="How many people walk about.  [default: the preset's]")] = None,
+    people: People = None,
     faults: Faults = None,
     start_from: Annotated[str | None, Option("--from", help="Begin with this agent's weights.")] = None,
     seconds: Annotated[float | None, Option(help="Train this long in all, not counting start-up.")] = None,
@@ -54,7 +55,7 @@ def train(
         "seconds": seconds,
         "steps": steps,
     }
-    hazards = {"walkers": walkers, "faults": faults and [fault.lower() for fault in faults]}
+    hazards = {"walkers": walkers, "people": people, "faults": faults and [fault.lower() for fault in faults]}
     choices |= {"scale": scale, "rules": {name: value for name, value in hazards.items() if value is not None} or None}
     run = open_run(algorithm, out, preset, start_from, resume, loaded_parts(), **choices)
     if is_done(run):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from cli.options import MAP_HELP, Played, Plugins, RobotName, Scale
+from cli.options import MAP_HELP, People, Played, Plugins, RobotName, Scale
 
 
 def window(
@@ -15,6 +15,7 @@ def window(
     robot: RobotName = None,
     scale: Scale = None,
     walkers: Annotated[int, Option(min=0, max=200, help="How many people walk about.")] = 0,
+    people: People = None,
     recording: Played = None,
     screenshot: Annotated[Path | None, Option(help="Drive for a moment, save a picture here and exit.")] = None,
     plugins: Plugins = None,
@@ -24,4 +25,4 @@ def window(
         from desktop.launch import launch
         from desktop.request import Request
 
-        launch(Request(map_name, driver, robot, screenshot, scale, walkers, recording))
+        launch(Request(map_name, driver, robot, screenshot, scale, walkers, people, recording))

@@ -17,7 +17,7 @@ def fingerprint(root: Path) -> str:
     for package in ("core", "robot", "simulator", "agents", "ensemble", "deploy"):
         for path in sorted((root / package).rglob("*.py")):
             source = path.read_bytes()
-            if b"compiling import" in source or path.name in ("task.py", "assumptions.py"):  # or holds their constants
+            if b"compiling import" in source or path.name in ("task.py", "people.py"):  # or holds their constants
                 digest.update(source)
     return digest.hexdigest()[:12]
 

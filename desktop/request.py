@@ -13,4 +13,5 @@ class Request(NamedTuple):
     screenshot: Path | None = None
     scale: float | None = None
     walkers: int = 0
+    people: str | None = None
     recording: str | None = None

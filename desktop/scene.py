@@ -40,6 +40,7 @@ class Choices:
     camera: bool = True
     prior_map: bool = False
     walkers: int = 0
+    people: str | None = None  # the map's own kind
     recording: str | None = None
     faults: tuple[Fault, ...] = ()
 
@@ -67,6 +68,7 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
         camera=choices.camera,
         prior_map=choices.prior_map,
         walkers=choices.walkers,
+        people=choices.people,
         recording=choices.recording,
         faults=choices.faults,
     )
@@ -88,7 +90,7 @@ class Scene:
         saved = shell.preferences
         given: dict[str, Any] = {
             name: value
-            for name in ("map", "driver", "robot", "walkers", "recording")
+            for name in ("map", "driver", "robot", "walkers", "people", "recording")
             if (value := getattr(request, name))
         }
         if request.map:  # from here on, a name means the same from any folder

@@ -8,17 +8,17 @@ import numpy as np
 
 from core.errors import UserError, suggest
 from core.plugins import check_output, name_of
-from ensemble.arbiter.critic import Critic, bundled_parameters
 from ensemble.gate import CONDUCT, Gate, Trust, softmax_members
 from ensemble.rules import GATED, RULES, STOCK_RULES, Poll, Rule, usable
 from ensemble.rules import rule as register
 from robot.driver import Driver, ask, preferred_robot
 from robot.model import Robot
-from robot.perception.mapping.guidance import FrontierPlanner, GridPlanner
 from robot.perception.prospects import FrontierProspects, GoalProspects
+from robot.perception.recovery import Recovery
 from robot.readings import Readings
 
-CAUTION = 300.0  # the price in log-odds of a sure collision, as a robot with a real drive foresees it
+CAUTION = 600.0  # the price in log-odds of a sure collision, as the critic foresees it
+WARINESS = 4.0  # that of top speed near people, when the members disagree wholly
 SabotageKind = Literal["random", "adversarial"]
 
 
@@ -42,7 +42,8 @@ class Ensemble(Driver):
     Attributes:
         ballots: (members, N, actions) what each member said at the last decision.
         weights: (members, 1 or N) of the `weighted` rule; `gate` has the `gate` rule's.
-        critic: the `arbiter` rule's, once that has been in force since `start`.
+        disagreement: (N,) from 0 to 1, at the last decision. `slowing` is the part that the `arbiter` rule heeded.
+        prices: (N, actions) what that rule took from each action's log-odds.
     """
 
     def __init__(self, rule: str | Rule, members: Sequence[Driver], name: str = "", fit: Fit | None = None) -> None:
@@ -64,8 +65,8 @@ class Ensemble(Driver):
         self.rule, self.members, self.fit = rule, list(members), fit or Fit({})
         self.name = name or f"{rule}:{','.join(member.name for member in members)}"
         self.sabotage: Sabotage | None = None
-        self.critic: Critic | None = None
         self.ballots = np.empty((0, 0, 0), np.float32)
+        self.disagreement = self.slowing = np.zeros(1)
         self.trust = [self.fit.trust.get(member.name, Trust()) for member in members]
         self.merits = np.array([trust.merit for trust in self.trust])
         self.reset_weights(1)
@@ -92,7 +93,7 @@ class Ensemble(Driver):
 
     def start(self, robot: Robot, count: int) -> None:
         self.reset_weights(count)
-        self.critic = None
+        self._motions = np.array(robot.actions) / (robot.top_speed, robot.top_turn_rate or 1)
         for member in self.members:
             member.start(robot, count)
 
@@ -114,18 +115,25 @@ class Ensemble(Driver):
         """Apply the rule to `ballots`. No member's vote goes to an action that the guard forbids."""
         ballots = usable(self.ballots, readings.allowed)
         weights = self.gate.weights(readings, ballots) if self.rule in GATED else self.weights
-        prices = self._prices(readings) if self.rule == "arbiter" else 0.0
+        self.disagreement, self.slowing = disagreement(ballots, weights, self._motions), np.zeros(ballots.shape[1])
+        self.prices = prices = self._prices(readings, self.disagreement) if self.rule == "arbiter" else 0.0
         verdict = RULES[self.rule](Poll(ballots, self.draws(readings), self.merits, weights, prices))
         if self.rule in STOCK_RULES:
             return np.asarray(verdict, np.float32)
         return check_output(f"the rule '{self.rule}'", "probabilities", verdict, ballots.shape[1:], readings.active)
 
-    def _prices(self, readings: Readings) -> np.ndarray:
-        if readings.robot.drive:
-            return CAUTION * (FrontierProspects if self.explores else GoalProspects).of(readings).dangers
-        planner = FrontierPlanner if self.explores else GridPlanner
-        self.critic = self.critic or Critic(readings, planner, bundled_parameters())
-        return self.critic.appraise(readings)
+    def _prices(self, readings: Readings, warning: np.ndarray) -> np.ndarray:
+        """The critic's, and among people a price on speed that rises with the (N,) `warning`."""
+        dangers = (FrontierProspects if self.explores else GoalProspects).of(readings).dangers
+        self.slowing = warning * readings.perceive(Recovery).crowded
+        return np.asarray(CAUTION * dangers + WARINESS * self.slowing[:, None] * self._motions[:, 0].clip(0))
+
+
+def disagreement(ballots: np.ndarray, weights: np.ndarray, motions: np.ndarray) -> np.ndarray:
+    """(N,) from 0 to 1: the spread of the members' mean `motions`, which are (actions, 2) shares of the limits."""
+    wishes = (ballots[..., None] * motions).sum(axis=2)
+    offsets = wishes - (wishes * weights[..., None]).sum(axis=0)
+    return np.asarray((2 * np.sqrt((offsets**2).sum(axis=2)) * weights).sum(axis=0).clip(max=1))
 
 
 def sabotaged(ballots: np.ndarray, sabotage: Sabotage, readings: Readings) -> np.ndarray:

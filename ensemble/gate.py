@@ -3,9 +3,8 @@
 import numpy as np
 
 from core.settings import Settings
-from robot.perception.assumptions import STRIDE
 from robot.perception.binning import BinnedScan
-from robot.perception.walker_features import WalkerSummary
+from robot.perception.people.summary import STRIDE, WalkerSummary
 from robot.readings import Readings
 
 SITUATION, CONDUCT = 6, 3  # how many features there are of each kind

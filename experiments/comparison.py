@@ -105,6 +105,7 @@ class Comparison:
             parts.append(f"the people of {rules.recording}")
         elif rules.walkers:
             parts.append("fewer walkers than were asked for" if self._crowds_short() else f"{rules.walkers} walkers")
+        parts += [f"people: {rules.people}"] * bool(rules.people and not rules.recording)
         return ", ".join([*parts, *(f"the {fault} fault" for fault in rules.faults)]) + "."
 
     def _crowds_short(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from msgspec.structs import astuple
 
 from core.errors import UserError
 from robot.prior_map import PriorMap
@@ -102,7 +103,7 @@ class PackedWorlds:
         walker_grid = self._grid(layout.walker_map if walkers else None)
         route_span = (self._routes.put(routes + first_region), len(routes))
         crowd = (walkers or self._recorded, first_destination, len(destinations))
-        return grid, walker_grid, *world.bounds[:2], root, *route_span, *crowd, faults
+        return grid, walker_grid, astuple(rules.crowd_in(world)), *world.bounds[:2], root, *route_span, *crowd, faults
 
     @cached_property
     def prior_maps(self) -> list[PriorMap]:

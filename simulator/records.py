@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.compiling import record
+from simulator.worlds.people import Crowd
 
 # `first_camera_beam` to `last_camera_beam` also see low obstacles, from `camera_near` to `camera_far`.
 _LIDAR_FLOATS = (
@@ -36,10 +37,17 @@ WORLD = record(
     "",
     ("grid", GRID),
     ("walker_grid", GRID),
+    ("crowd", record(" ".join(Crowd.__struct_fields__))),
 )
 REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
 # Contact is with a disc of `radius`, which is also what the lidar sees, unless there is a `leg_radius`.
-WALKER = record("x y vx vy speed radius leg_radius facing walked", "destination blocked person")
+# `way` is the direction to the destination, and `blocked` and `resting` are seconds. One who walks alone is their own
+# `leader`, and `person` is their number in a recording.
+WALKER = record(
+    "x y vx vy speed radius leg_radius facing walked courtesy way_x way_y wish_x wish_y blocked resting",
+    "destination leader person",
+    "has_trolley",
+)
 PERSON = record("appears leaves radius leg_radius", "first stop")  # of a recording, with their rows of its trails
 TAKE = record("seconds x y heading left_out_within")  # when an episode begins in a recording, and the map's pose in it
 RULES = record(

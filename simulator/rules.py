@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from core.settings import Settings
 from robot.model import Robot
-from simulator.worlds.world import MAX_WALKERS, Fault
+from simulator.worlds.people import Crowd, crowd_of, spelt
+from simulator.worlds.world import MAX_WALKERS, Fault, World
 
 # Without a limit of the user's, an episode has the most of: these seconds, the time to drive these metres, and the time
 # to drive DETOUR times as far as its goal.
@@ -33,8 +35,16 @@ class Rules(Settings, frozen=True, kw_only=True):
     max_steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None  # the same, in decisions; the shorter holds
     prior_map: bool | str = False  # give drivers a map of the building: the world's own walls, or another map's
     walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
+    people: str | Crowd | None = None  # what kind they are, in place of the world's own kind
     recording: str | None = None  # a file of people's trajectories, played in place of all walkers
     faults: tuple[Fault, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.people is not None:
+            force_setattr(self, "people", spelt(crowd_of(self.people)))
+
+    def crowd_in(self, world: World) -> Crowd:
+        return world.people if self.people is None else crowd_of(self.people)
 
     def limit(self, robot: Robot) -> tuple[float, float]:
         """The seconds that an episode has, and those for each metre to its goal, if they come to more."""

@@ -219,11 +219,6 @@ class Simulation:
     def camera_on(self) -> bool:
         return bool(self._rules["lidar"]["last_camera_beam"][0] >= 0)
 
-    def walker_positions(self, robot: int = 0) -> np.ndarray:
-        """(K, 2) in metres."""
-        crowd = self.walkers[robot, : self.packed.arrays.worlds["walkers"][self.state["world"][robot]]]
-        return np.column_stack([crowd["x"], crowd["y"]])[crowd["x"] != spatial_index.FAR]
-
     def walker_circles(self, robot: int = 0) -> np.ndarray:
         """(K, 3, 3) x, y and radius of each walker's body and legs. K is constant: the absent are far away."""
         crowd = self.walkers[robot, : self.packed.arrays.worlds["walkers"][self.state["world"][robot]]]

@@ -99,7 +99,7 @@ def _drive(robot: int, seconds: float, truth: Truth, maps: MapArrays, status: np
     elif world["walkers"] and state["seconds"] + seconds > state["walkers_planned_until"] + 1e-9:
         ahead = max(seconds, rules["period"], walkers.PLAN_FOR)
         state["walkers_planned_until"] = state["seconds"] + ahead
-        walkers.plan(state, crowd, ahead, maps, stack)
+        walkers.plan(state, rules["radius"], crowd, ahead, maps, stack)
     grip, drift = faults.grip(world["faults"], status["key"]), faults.drift(world["faults"], state["key"])
     while seconds > 1e-12 and state["outcome"] == Outcome.RUNNING:
         arc = _move(state, rules, truth.commands[robot], seconds, grip)

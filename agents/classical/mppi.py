@@ -11,29 +11,42 @@ import numpy as np
 
 from agents.classical.steering import Classical
 from core.compiling import helper, integer, kernel
-from core.geometry import relative
 from core.randomness import mix, uniform
-from core.trigonometry import cos_sin
+from core.simd import WIDTH, load, repeat
+from core.simd import total as sum_of
 from robot.clearance import clearance, roll
 from robot.driver import softmax
 from robot.model import Robot
-from robot.motion import Motion, after_latency
-from robot.perception.assumptions import WALKER_RADIUS
+from robot.motion import Motion, after_latency, glide
 from robot.perception.mapping.guidance import GridPlanner
-from robot.perception.people.foresight import Care, Foresight, forecast_people, new_scratch, peril, walls_without
-from robot.perception.people.tracks import TRACK, People
+from robot.perception.people.forecast import (
+    BELIEF,
+    BLUR,
+    RADIUS,
+    SPREAD,
+    STRAY,
+    VX,
+    VY,
+    Doubt,
+    X,
+    Y,
+    chance_of_touching,
+    forecast_people,
+    least_square,
+    new_scratch,
+    walls_without,
+)
+from robot.perception.people.tracks import People
 from robot.perception.prospects import Scales, overspeed, scales_of, settled_heading, tightness
 from robot.perception.recovery import Recovery
 from robot.perception.route import Routes, heading_error, project
 from robot.perception.surroundings import ALL, Surroundings
-from robot.perception.tracking import TRACK as WALKER_TRACK
-from robot.perception.tracking import TRACKS, Tracker, is_walker
 from robot.readings import Readings
 
 SAMPLES, STEPS = 128, 8  # the first samples are the last sequence itself, and each action held and then driven straight
+ONWARD, ONWARD_STRIDE = 3, 0.5  # steps of driving straight on, among people, and their seconds
 STREAM = 7001  # of the readings' random numbers
 CERTAINTY = 0.02  # the temperature of its vote
-PERSONAL_SPACE, SPREADING = 0.35, 0.15  # m round a walker, and m/s by which that grows into the future
 
 
 class Weights(NamedTuple):
@@ -45,29 +58,32 @@ class Weights(NamedTuple):
     collision: float
     overspeed: float
     reversing: float
-    walkers: float  # for a robot without a real drive
-    people: float  # for one with
+    people: float
     temperature: float
     speed_noise: float  # shares of the robot's limits
     turn_noise: float
 
 
 class Crowd(NamedTuple):
-    """One robot has either kind."""
-
-    walkers: np.ndarray  # (K, 4) places and velocities
-    forecast: np.ndarray  # of so many `people`
+    forecast: np.ndarray
     people: int
+    doubt: Doubt
 
 
 @helper
-def _walker_cost(walkers: np.ndarray, radius: float, motion: Motion, seconds: float) -> float:
-    """For (K, 4) walkers who keep their velocities."""
-    cost, space = 0.0, PERSONAL_SPACE + SPREADING * seconds
-    for walker in walkers:
-        dx, dy = walker[0] + walker[2] * seconds - motion.x, walker[1] + walker[3] * seconds - motion.y
-        cost += max(1 - (math.sqrt(dx * dx + dy * dy) - radius - WALKER_RADIUS) / space, 0) ** 2
-    return cost / (1 + seconds)
+def _peril(crowd: Crowd, radius: float, before: Motion, after: Motion, begins: float, seconds: float) -> float:
+    """Roughly the chance of touching someone while going from `before` to `after`, which `begins` so far ahead."""
+    chance, forecast, row = repeat(0), crowd.forecast, crowd.forecast.shape[1]
+    for i in range(0, crowd.people, WIDTH):
+        vx, vy = load(forecast, VX * row + i), load(forecast, VY * row + i)
+        x = load(forecast, X * row + i) + vx * begins - before.x
+        y = load(forecast, Y * row + i) + vy * begins - before.y
+        square = least_square(x, y, vx * seconds - (after.x - before.x), vy * seconds - (after.y - before.y))
+        sigma = load(forecast, BLUR * row + i) + load(forecast, STRAY * row + i)
+        sigma = sigma + load(forecast, SPREAD * row + i) * (begins + seconds / 2)
+        touch = chance_of_touching(square, load(forecast, RADIUS * row + i) + radius, sigma, crowd.doubt)
+        chance = chance + touch * load(forecast, BELIEF * row + i)
+    return float(sum_of(chance))
 
 
 @helper
@@ -96,10 +112,14 @@ def _cost(
         total += weights.collision * (left > 0) * (1 - step / STEPS)
         total += weights.overspeed * overspeed(route, along, least, motion.speed, scales)
         total += weights.reversing * max(-speed, 0) / scales.top_speed
-        total += weights.walkers * _walker_cost(crowd.walkers, scales.body.radius, motion, seconds)
         begins = scales.dynamics.latency + seconds - stride
-        chance = peril(crowd.forecast, crowd.people, scales.body.radius, before, motion, begins, stride)
+        chance = _peril(crowd, scales.body.radius, before, motion, begins, stride)
         total += weights.people * chance / (1 + seconds)
+    for step in range(ONWARD * (crowd.people > 0)):  # people are met later than walls are
+        before, seconds = motion, STEPS * stride + step * ONWARD_STRIDE
+        motion = glide(motion, motion.speed * (not left), 0.0, ONWARD_STRIDE, scales.dynamics)
+        chance = _peril(crowd, scales.body.radius, before, motion, scales.dynamics.latency + seconds, ONWARD_STRIDE)
+        total += weights.people * chance * ONWARD_STRIDE / stride / (1 + seconds + ONWARD_STRIDE)
     return total / STEPS
 
 
@@ -114,23 +134,11 @@ def _perturb(plan: np.ndarray, key: int, bounds: np.ndarray, weights: Weights, o
             out[step, axis] = min(max(plan[step, axis] + math.sqrt(6) * size * noise, bounds[0, axis]), bounds[1, axis])
 
 
-@helper
-def _gather_walkers(tracks: np.ndarray, reading: np.void, walkers: np.ndarray) -> int:
-    count, (cos, sin) = 0, cos_sin(reading["heading"])
-    for track in tracks:
-        if is_walker(track) and not track["missed"]:
-            walkers[count, 0], walkers[count, 1] = relative(track["x"], track["y"], reading)
-            walkers[count, 2] = track["vx"] * cos + track["vy"] * sin
-            walkers[count, 3] = track["vy"] * cos - track["vx"] * sin
-            count += 1
-    return count
-
-
 @kernel
 def _improve(
     status: np.ndarray, commands: np.ndarray, points: np.ndarray, counts: np.ndarray, routes: np.ndarray,
-    tracks: np.ndarray, people: np.ndarray, scales: Scales, weights: Weights, stride: float, actions: np.ndarray,
-    bounds: np.ndarray, care: Care, forecast: np.ndarray, discs: np.ndarray, walls: np.ndarray, walkers: np.ndarray,
+    tracks: np.ndarray, scales: Scales, weights: Weights, stride: float, actions: np.ndarray,
+    bounds: np.ndarray, doubt: Doubt, forecast: np.ndarray, discs: np.ndarray, walls: np.ndarray,
     samples: np.ndarray, costs: np.ndarray, plans: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(status)):
@@ -142,9 +150,11 @@ def _improve(
             onward = plan[step, axis] + share * (plan[min(step + 1, STEPS - 1), axis] - plan[step, axis])
             plan[step, axis] = samples[0, step, axis] = 0 if reading["fresh"] else onward
         now = after_latency(reading, commands[robot], scales.dynamics)
-        around = forecast_people(people[robot], reading, scales.top_speed * stride * STEPS, care, forecast)
-        near, count = walls, walls_without(forecast, around, near, count, discs, walls)
-        seen = Crowd(walkers[: _gather_walkers(tracks[robot], reading, walkers)], forecast, around)
+        around = forecast_people(
+            tracks[robot], reading, stride * STEPS, scales.top_speed * stride * STEPS, doubt, forecast
+        )
+        near, count = walls, walls_without(forecast, around, near, count, 0.0, discs, walls)
+        seen = Crowd(forecast, around, doubt)
         gap = clearance(near, count, scales.body, now)
         least, total = math.inf, 0.0
         for k in range(len(samples)):
@@ -172,7 +182,6 @@ class MPPI(Classical):
         "collision": (0.5, 8.0),
         "overspeed": (0.0, 3.0),
         "reversing": (0.0, 2.0),
-        "walkers": (1.0, 30.0),
         "people": (1.0, 100.0),
         "temperature": (0.005, 0.1),
         "speed_noise": (0.05, 0.5),
@@ -188,20 +197,13 @@ class MPPI(Classical):
         samples[:, math.ceil(scales.hold / stride) :, 1] = 0
         weights = Weights(*(float(self.weights[name]) for name in Weights._fields))
         bounds = np.array([self._actions.min(axis=0), self._actions.max(axis=0)])
-        self._nobody = np.zeros((count, 0), WALKER_TRACK), np.zeros((count, 0), TRACK)
-        scratch = (Foresight.care, *new_scratch(), np.zeros((TRACKS, 4)), samples, np.zeros(len(samples)))
+        scratch = (Doubt(), *new_scratch(), samples, np.zeros(len(samples)))
         self._arguments = (scales, weights, stride, self._actions, bounds, *scratch, self.plans)
 
     def decide(self, readings: Readings) -> np.ndarray:
-        memory, (walkers, people) = readings.perceive(Surroundings).memory, self._nobody
-        if readings.robot.drive:
-            people = readings.perceive(People).tracks
-        else:
-            walkers = readings.perceive(Tracker).tracks
+        memory, tracks = readings.perceive(Surroundings).memory, readings.perceive(People).tracks
         routes = self._routes.follow(readings, readings.perceive(GridPlanner).waypoints)
-        _improve(
-            readings.status, readings.commands, memory.points, memory.counts, routes, walkers, people, *self._arguments
-        )
+        _improve(readings.status, readings.commands, memory.points, memory.counts, routes, tracks, *self._arguments)
         gaps = np.linalg.norm((self._actions - self.plans[:, :1]) / self._limits * (1, 2), axis=2)
         scores, probabilities = (-gaps - 1000 * ~readings.safe).astype(np.float32), np.empty(gaps.shape, np.float32)
         softmax(scores, readings.perceive(Recovery).sensible(readings), CERTAINTY, probabilities)

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from agents.agent import WEIGHTS, runs_folder
 from agents.networks.tensors import DamagedError, encode_tensors, load_tensors
@@ -49,6 +50,8 @@ def load_plan(folder: Path) -> Plan:
         plan = read_settings(folder / PLAN, Plan, newest=2)
         if not (plan.seconds or plan.steps):
             raise UserError("the run has no length. Set seconds or steps.")
+    if plan.version == 1:  # whose walkers were all slow discs
+        return replace(plan, version=2, rules=replace(plan.rules, people=plan.rules.people or "slow"))
     return plan
 
 

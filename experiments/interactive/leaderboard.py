@@ -22,6 +22,7 @@ from experiments.interactive.replay import Replay
 from simulator.episodes import Episodes
 from simulator.records import STATE
 from simulator.simulation import Simulation
+from simulator.worlds.people import spelt
 from simulator.worlds.world import Region
 
 Ending = Literal["goal", "collision", "timeout"]
@@ -61,6 +62,8 @@ def _folder(trial: Trial) -> Path:
             digest.update(np.rint(np.array(numbers, float) * 1000).astype("<i8").tobytes())
     episodes = (trial.seed, rules.task, rules.routes, rules.new_goal, rules.walkers, rules.faults)
     digest.update(repr((robot.radius, robot.actions, *episodes)).encode())
+    for world in (layout.world for layout in trial.map_set.layouts if rules.walkers or layout.world.walkers):
+        digest.update(spelt(rules.crowd_in(world)).encode())
     if not robot.is_ideal:
         digest.update(msgspec.json.encode((robot.footprint, robot.drive)))
     return user_folder() / "races" / digest.hexdigest()[:20]

@@ -1,5 +1,5 @@
 """What a robot works out from its readings, and remembers.
 
-Get a percept with `readings.perceive(Tracker)`. It is updated once for each reading, however many members of an
+Get a percept with `readings.perceive(People)`. It is updated once for each reading, however many members of an
 ensemble ask.
 """

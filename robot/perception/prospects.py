@@ -15,7 +15,6 @@ from core.simd import aligned_zeros
 from robot.clearance import CREEP, WIDE, Body, body_of, clearance, margin_of, roll, sway_of
 from robot.model import Robot
 from robot.motion import SPEED, TURN_RATE, Dynamics, Motion, after_latency, dynamics_of
-from robot.perception.collision_risk import CollisionRisk
 from robot.perception.mapping.guidance import REMAINING, FrontierPlanner, GridPlanner
 from robot.perception.people.foresight import Foresight
 from robot.perception.recovery import Recovery
@@ -25,7 +24,6 @@ from robot.readings import Readings
 
 HOLD, ONWARD = 0.4, 0.9  # s, or a period if that is longer; and s of driving straight on
 BEHIND = 1.7  # radians
-BERTH, DOUBT = 0.22, 0.1  # of `CollisionRisk.dangers`
 
 
 class Feature(IntEnum):
@@ -210,7 +208,7 @@ class Prospects:
     def __init__(self, robot: Robot, count: int, elastic: bool = True, onward: float = ONWARD) -> None:
         self.routes, self.features = Routes(robot, count, elastic), aligned_zeros(count, len(robot.actions), FEATURES)
         self._robot = (scales_of(robot, onward), np.array(robot.actions, float))
-        self._foresight = Foresight(robot, count) if robot.drive else None
+        self._foresight = Foresight(robot, count)
         self.dangers, self._unswept = (
             np.zeros((count, len(robot.actions)), np.float32),
             np.zeros((count, 0, 2), np.float32),
@@ -227,10 +225,8 @@ class Prospects:
         """For (N, K, 2) waypoints of a way that is (N,) metres long. Only the `wary` forecast walkers."""
         memory, recovery = readings.perceive(Surroundings).memory, readings.perceive(Recovery)
         self.sensible = recovery.sensible(readings).copy()
-        if wary and self._foresight:
-            self.dangers = self._foresight.dangers(readings, self.sensible, waypoints, recovery.stalled)
-        elif wary:
-            self.dangers = readings.perceive(CollisionRisk).dangers(BERTH, DOUBT)
+        if wary:
+            self.dangers = self._foresight.dangers(readings, self.sensible, waypoints, remaining.astype(float))
         _describe(
             readings.status, readings.commands, self.sensible, readings.safe, memory.points, memory.counts,
             self.routes.follow(readings, waypoints), self.dangers, recovery.stalled, remaining.astype(float),

@@ -11,7 +11,6 @@ from robot.clearance import Body, body_of, clearance, margin_of, roll
 from robot.motion import Dynamics, after_latency, dynamics_of
 from robot.perception.people.tracks import People
 from robot.perception.surroundings import NEAR, Surroundings
-from robot.perception.walker_features import WalkerSummary
 from robot.readings import Readings
 
 # Seconds in one place after which a robot may no longer wait, and must back off; and for how long it does.
@@ -109,6 +108,7 @@ class Recovery:
 
     Attributes:
         stalled: (N,) seconds that each robot has stayed in one place; a slow robot's count for less.
+        crowded: (N,) whether someone is near.
     """
 
     def __init__(self, readings: Readings) -> None:
@@ -128,12 +128,9 @@ class Recovery:
         self._arguments = (self._roomy, *tables, float(robot.radius), slowness, anchors, self.stalled, self._sensible)
 
     def update(self, readings: Readings) -> None:
-        if not readings.robot.drive:
-            self._crowded = readings.perceive(WalkerSummary).crowded
-            return
         tracks, (x, y) = readings.perceive(People).tracks, readings.odometry.T[:2, :, None]
         near = (tracks["x"] - x) ** 2 + (tracks["y"] - y) ** 2 < CROWDED**2
-        self._crowded = (near & tracks["heeded"] & tracks["has_moved"]).any(axis=1)
+        self.crowded = (near & tracks["heeded"] & tracks["has_moved"]).any(axis=1)
 
     def sensible(self, readings: Readings) -> np.ndarray:
         """(N, actions) those of the allowed actions that are worth choosing. There is always one."""
@@ -149,5 +146,5 @@ class Recovery:
                 self._actions,
                 self._roomy,
             )
-        _narrow(readings.status, readings.allowed, readings.safe, self._crowded, *self._arguments)
+        _narrow(readings.status, readings.allowed, readings.safe, self.crowded, *self._arguments)
         return self._sensible

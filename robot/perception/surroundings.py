@@ -274,19 +274,18 @@ class Surroundings:
         count, bins = len(readings.status), readings.perceive(BinnedScan)
         starts = np.zeros(count, START)
         starts["serial"] = -1
-        people = readings.perceive(People) if readings.robot.drive else None
+        people = readings.perceive(People)
         self.memory = Memory(
             _view_of(readings.robot), body_of(readings.robot), bins.angles, bins.directions, bins.sensed, bins.shortest,
             np.full_like(bins.sensed, np.inf), starts, np.zeros((count, SIDE * SIDE), np.uint32),
             aligned_zeros(count, 2, 2, CAPACITY), np.zeros((count, 2), np.int64), np.zeros(count, bool),
-            *((people.walking, people.counts) if people else (np.zeros((count, 0, 3)), np.zeros(count, np.int64))),
+            people.walking, people.counts,
         )  # fmt: skip
 
     def update(self, readings: Readings) -> None:
         bins = readings.perceive(BinnedScan)
         self.memory.views["cone"] = math.radians(readings.robot.camera.field_of_view / 2) if readings.camera_on else -1
-        if readings.robot.drive:
-            readings.perceive(People)
+        readings.perceive(People)
         if readings.vouched is not None:
             self.memory.vouched[:] = bins.least_of(readings.vouched)
         _update(self.memory, readings.status, bins.noise)

@@ -24,7 +24,7 @@ def walk(crowd: np.ndarray, count: int, seconds: float) -> None:
         walker = crowd[i]
         walker["x"] += walker["vx"] * seconds
         walker["y"] += walker["vy"] * seconds
-        speed = math.sqrt(walker["vx"] ** 2 + walker["vy"] ** 2) if walker["leg_radius"] else 0.0
+        speed = math.sqrt(walker["vx"] ** 2 + walker["vy"] ** 2)
         if speed > 0.05:
             walker["walked"] += speed * seconds
             walker["facing"] = direction(walker["vx"], walker["vy"])
@@ -32,7 +32,10 @@ def walk(crowd: np.ndarray, count: int, seconds: float) -> None:
 
 @helper
 def _circle(walker: np.void, side: int) -> tuple[float, float, float]:
-    """The left (1) or right (-1) leg, or else the body."""
+    """The left (1) or right (-1) leg, the front or back of a trolley, or else the body."""
+    if walker["has_trolley"]:
+        (cos, sin), ahead = cos_sin(walker["facing"]), side * 0.3 * walker["radius"]
+        return walker["x"] + ahead * cos, walker["y"] + ahead * sin, 0.7 * walker["radius"]
     if not walker["leg_radius"]:
         return walker["x"], walker["y"], walker["radius"]
     pace, (cos, sin) = min(math.sqrt(walker["vx"] ** 2 + walker["vy"] ** 2), 1), cos_sin(walker["facing"])
@@ -54,7 +57,7 @@ def as_circles(crowd: np.ndarray, world: np.void, blocks: np.ndarray) -> int:
     """Write what the lidar sees of the walkers as blocks of the index. Returns how many blocks."""
     at = 0
     for i in range(world["walkers"]):
-        for leg in range((crowd[i]["x"] != FAR) * (2 if crowd[i]["leg_radius"] else 1)):
+        for leg in range((crowd[i]["x"] != FAR) * (2 if crowd[i]["leg_radius"] or crowd[i]["has_trolley"] else 1)):
             x, y, radius = _circle(crowd[i], 2 * leg - 1)
             block, place, at = at // WIDTH, at % WIDTH, at + 1
             blocks[block, 0, place], blocks[block, 1, place] = x - world["left"], y - world["bottom"]

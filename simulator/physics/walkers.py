@@ -1,7 +1,7 @@
-"""Walkers: discs that walk between a world's destinations.
+"""Walkers: people who go between a world's destinations, as its `Crowd` says.
 
-Twice a second, or once a longer control period, each picks a velocity whose straight path touches no wall and no other
-walker. For the robot it only veers a little and halves its pace, so it can and does walk into it.
+A few times a second each forms a wish: along the way, abreast of their companion, and sidestepping whoever they would
+otherwise meet. Each then takes the velocity nearest to it whose straight path touches no wall and no other walker.
 """
 
 import math
@@ -12,124 +12,212 @@ from core.compiling import helper, integer
 from core.geometry import NEVER
 from core.randomness import mix, uniform
 from core.trigonometry import cos_sin, direction
-from simulator.physics import spatial_index
 from simulator.physics.collision import first_contact
+from simulator.physics.spatial_index import FAR
 from simulator.records import MapArrays, Stream
 from simulator.worlds.distance_fields import downhill, enter
 
-RADIUS = 0.22  # m
-SLOWEST, FASTEST = 0.3, 0.8  # m/s
+RADIUS = 0.22  # m, the most that anyone keeps from a wall: the wide turn their shoulders
+TROLLEY = 1.6  # times as wide as a body
 START_CLEARANCE = 1.5  # m from the robot
-PERSONAL_SPACE = 1.2  # m between centres, within which a walker steers away
-YIELD_TO_WALKER, YIELD_TO_ROBOT = 1.2, 0.7  # the push at contact, against 1 for the wish to go on
-PLAN_FOR = 0.5  # s
-PATIENCE = 4  # plans held up before a walker goes somewhere else
-_SWERVES = np.array([0.0, -0.5, 0.5, -1.1, 1.1, -1.7, 1.7])
+PLAN_FOR, REACTION, FORESEEN = 0.2, 0.45, 2.5  # s between plans, to take up a wish, and to a meeting that is dodged
+BERTH, ABREAST = 0.25, 0.65  # m between strangers' bodies, and between companions' centres
+LONGEST_STOP, PATIENCE = 8.0, 2.0  # s; the latter is how long a walker is held up before going somewhere else
+PERSONAL_SPACE = 1.2  # m from the robot, within which one who heads for it and notices it slows down
+LARGEST_GROUP = 3
+_SWERVES = np.array([(0, 1), (-0.45, 0.9), (0.45, 0.9), (-1.0, 0.6), (1.0, 0.6), (-1.6, 0.4), (1.6, 0.4)])  # and paces
 
 
 @helper
-def _next_destination(world: np.void, key: int, counter: int) -> int:
-    return int(world["first_destination"] + mix(key, counter) % world["destinations"])
+def _draw(key: int, counter: int) -> float:
+    return uniform(key, integer(counter))
 
 
 @helper
-def scatter(state: np.void, crowd: np.ndarray, maps: MapArrays) -> None:
-    """Stand the walkers apart, away from the robot. One for whom there is no room stays out of the world."""
-    world, spots = maps.worlds[state["world"]], maps.spots
-    grid, draw, state["walkers"] = world["walker_grid"], 0, 0
-    for i in range(world["walkers"]):
-        walker, key = crowd[i], mix(state["key"], Stream.WALKERS - i)
-        walker["x"] = walker["y"] = spatial_index.FAR
-        walker["vx"] = walker["vy"] = walker["blocked"] = 0
-        walker["radius"] = RADIUS
-        walker["speed"] = SLOWEST + (FASTEST - SLOWEST) * uniform(key, integer(0))
-        walker["destination"] = _next_destination(world, key, integer(1))
-        for draw in range(2, 4000):
-            tile = mix(key, draw) % (grid["rows"] * grid["columns"])
-            if maps.fields[maps.destinations[walker["destination"]] + tile] == math.inf:
-                continue
-            x, y = grid["left"] + spots[grid["at"] + tile, 0], grid["bottom"] + spots[grid["at"] + tile, 1]
-            free = math.hypot(x - state["x"], y - state["y"]) > START_CLEARANCE
-            for j in range(i):
-                free &= math.hypot(x - crowd[j]["x"], y - crowd[j]["y"]) > 3 * RADIUS
-            if free:
-                walker["x"], walker["y"] = x, y
-                state["walkers"] += 1
-                break
+def _head_somewhere(walker: np.void, world: np.void, key: int) -> None:
+    walker["destination"] = world["first_destination"] + int(_draw(key, 0) * world["destinations"])
+    walker["blocked"] = 0.0
 
 
 @helper
-def _push(dx: float, dy: float, strength: float) -> tuple[float, float]:
-    """Away from something at offset (-dx, -dy), and a little to the right of it, so that two walkers pass."""
-    if dx * dx + dy * dy > PERSONAL_SPACE * PERSONAL_SPACE:
-        return 0.0, 0.0
-    distance = math.sqrt(dx * dx + dy * dy) + 1e-9
-    scale = strength * (PERSONAL_SPACE - distance) / (PERSONAL_SPACE - 2 * RADIUS) / distance
-    return (dx - 0.5 * dy) * scale, (dy + 0.5 * dx) * scale
+def _draw_person(walker: np.void, kind: np.void, key: int) -> None:
+    """Speeds have a triangular distribution."""
+    span, below = kind["fastest"] - kind["slowest"], kind["typical"] - kind["slowest"]
+    rank, looks = _draw(key, 1) * span, _draw(key, 2)
+    slow, fast = kind["slowest"] + math.sqrt(rank * below), kind["fastest"] - math.sqrt((span - rank) * (span - below))
+    walker["speed"], walker["has_trolley"] = slow if rank < below else fast, looks < kind["trolleys"]
+    walker["radius"] = kind["smallest"] + (kind["largest"] - kind["smallest"]) * _draw(key, 3)
+    walker["leg_radius"] = (
+        walker["radius"] * (0.2 + 0.15 * _draw(key, 4)) * (looks >= kind["trolleys"] + kind["bodies"])
+    )
+    walker["radius"] *= TROLLEY if walker["has_trolley"] else 1
+    walker["courtesy"] = kind["courtesy"] * (_draw(key, 5) >= kind["heedless"])
+    walker["walked"], walker["facing"] = _draw(key, 6), math.tau * _draw(key, 7)
+    walker["resting"] = LONGEST_STOP * _draw(key, 8) * (_draw(key, 9) < kind["stops"] * LONGEST_STOP / 120)
 
 
 @helper
-def _meets_another(crowd: np.ndarray, count: int, i: int, vx: float, vy: float, seconds: float) -> bool:
-    for j in range(count):
-        dx, dy = crowd[j]["x"] - crowd[i]["x"], crowd[j]["y"] - crowd[i]["y"]
-        ux, uy = crowd[j]["vx"] - vx, crowd[j]["vy"] - vy
-        if j != i and dx * ux + dy * uy < 0:
-            t = min(-(dx * ux + dy * uy) / (ux * ux + uy * uy), seconds)
-            if (dx + t * ux) * (dx + t * ux) + (dy + t * uy) * (dy + t * uy) < 4 * RADIUS * RADIUS:
-                return True
+def _find_room(state: np.void, crowd: np.ndarray, i: int, maps: MapArrays, key: int) -> bool:
+    """Stand a walker apart from the others, near their leader if they can be."""
+    walker, grid, spots = crowd[i], maps.worlds[state["world"]]["walker_grid"], maps.spots
+    tiles, leader = grid["rows"] * grid["columns"], crowd[walker["leader"]]
+    for draw in range(20, 4000):
+        tile = mix(key, draw) % tiles
+        if walker["leader"] != i and draw < 60:
+            column = (leader["x"] - grid["left"] + 2 * _draw(key, -draw) - 1) / grid["tile_size"]
+            row = (leader["y"] - grid["bottom"] + 2 * _draw(key, draw) - 1) / grid["tile_size"]
+            tile = (int(row) * grid["columns"] + int(column)) % tiles
+        if maps.fields[maps.destinations[walker["destination"]] + tile] == math.inf:
+            continue
+        x, y = grid["left"] + spots[grid["at"] + tile, 0], grid["bottom"] + spots[grid["at"] + tile, 1]
+        free = math.hypot(x - state["x"], y - state["y"]) > START_CLEARANCE
+        for j in range(i):
+            free &= math.hypot(x - crowd[j]["x"], y - crowd[j]["y"]) > walker["radius"] + crowd[j]["radius"] + 0.15
+        if free:
+            walker["x"], walker["y"] = x, y
+            return True
     return False
 
 
 @helper
-def plan(state: np.void, crowd: np.ndarray, seconds: float, maps: MapArrays, stack: np.ndarray) -> None:
-    """Choose velocities for the next `seconds`. Those yet to choose count as standing, so standing is always safe."""
-    world, spots, fields = maps.worlds[state["world"]], maps.spots, maps.fields
-    grid, count = world["walker_grid"], world["walkers"]
-    for i in range(count):
-        crowd[i]["vx"] = crowd[i]["vy"] = 0
-    for i in range(count):
-        walker = crowd[i]
-        if walker["x"] == spatial_index.FAR:
-            continue
-        x, y, field_at = (
-            walker["x"] - grid["left"],
-            walker["y"] - grid["bottom"],
-            maps.destinations[walker["destination"]],
+def scatter(state: np.void, crowd: np.ndarray, maps: MapArrays) -> None:
+    """Draw the walkers, away from the robot. One for whom there is no room stays out of the world."""
+    world, leader, state["walkers"] = maps.worlds[state["world"]], 0, 0
+    for i in range(world["walkers"]):
+        walker, key = crowd[i], mix(state["key"], Stream.WALKERS - i)
+        walker["x"] = walker["y"] = FAR
+        walker["vx"] = walker["vy"] = 0
+        _draw_person(walker, world["crowd"], key)
+        _head_somewhere(walker, world, key)
+        joins = i - leader < LARGEST_GROUP and crowd[leader]["x"] != FAR and _draw(key, 10) < world["crowd"]["grouped"]
+        walker["leader"] = leader = leader if joins else i
+        walker["speed"], walker["destination"] = crowd[leader]["speed"], crowd[leader]["destination"]
+        state["walkers"] += _find_room(state, crowd, integer(i), maps, key)
+
+
+@helper
+def _way(walker: np.void, world: np.void, maps: MapArrays, key: int) -> tuple[float, float]:
+    """The direction to a walker's destination. On arrival, or when held up, they choose another."""
+    grid, field_at = world["walker_grid"], maps.destinations[walker["destination"]]
+    x, y, spots = walker["x"] - grid["left"], walker["y"] - grid["bottom"], maps.spots[grid["at"] :]
+    tile, to_go = enter(maps.spots, grid["at"], maps.fields, field_at, grid["columns"], grid["tile_size"], x, y)
+    if to_go < 0.6 or walker["blocked"] > PATIENCE:
+        _head_somewhere(walker, world, key)
+    if tile < 0:  # off the roadmap: cast about
+        return cos_sin(math.tau * _draw(key, 1))
+    onward = downhill(spots, maps.links[grid["at"] :], grid["columns"], maps.fields[field_at:], tile)
+    dx, dy = spots[onward if onward >= 0 else tile, 0] - x, spots[onward if onward >= 0 else tile, 1] - y
+    return dx / (math.sqrt(dx * dx + dy * dy) + 1e-9), dy / (math.sqrt(dx * dx + dy * dy) + 1e-9)
+
+
+@helper
+def _meeting(dx: float, dy: float, ux: float, uy: float, seconds: float) -> tuple[float, float, float]:
+    """For someone at (dx, dy) who moves by (ux, uy) a second: when they are nearest in that time, and where."""
+    when = min(max(-(dx * ux + dy * uy) / (ux * ux + uy * uy + 1e-12), 0), seconds)
+    return when, dx + when * ux, dy + when * uy
+
+
+@helper
+def _sidestep(dx: float, dy: float, ux: float, uy: float, apart: float) -> tuple[float, float]:
+    """The change of velocity that passes them `apart`. Met head on, a walker keeps right."""
+    when, x, y = _meeting(dx, dy, ux, uy, FORESEEN)
+    if not when or x * x + y * y > apart * apart:
+        return 0.0, 0.0
+    shortfall, x, y = apart - math.sqrt(x * x + y * y), x + 0.05 * uy, y - 0.05 * ux
+    scale = -shortfall / (when + REACTION) / (math.sqrt(x * x + y * y) + 1e-9)
+    return 2 * scale * x, 2 * scale * y
+
+
+@helper
+def _keep_company(walker: np.void, leader: np.void, side: float) -> tuple[float, float]:
+    """The change of velocity that brings a walker abreast of their leader."""
+    cos, sin = cos_sin(leader["facing"])
+    dx, dy = leader["x"] - side * ABREAST * sin - walker["x"], leader["y"] + side * ABREAST * cos - walker["y"]
+    pull = min(0.3 * walker["speed"] / (math.sqrt(dx * dx + dy * dy) + 1e-9), 0.8) * (dx * dx + dy * dy < 9)
+    return pull * dx, pull * dy
+
+
+@helper
+def _wish(state: np.void, radius: float, crowd: np.ndarray, i: int, seconds: float, maps: MapArrays) -> None:
+    world, walker, leader = maps.worlds[state["world"]], crowd[i], crowd[crowd[i]["leader"]]
+    kind, key = world["crowd"], mix(mix(state["key"], Stream.WALKERS - i), int(state["seconds"] * 1e3) + 5000)
+    walker["resting"] -= seconds
+    if walker["leader"] != i:
+        walker["resting"] = leader["resting"]
+        if walker["blocked"] <= 0:
+            walker["destination"] = leader["destination"]
+    elif walker["resting"] <= 0 and _draw(key, 2) < kind["stops"] * seconds / 60:
+        walker["resting"] = LONGEST_STOP * _draw(key, 3)
+    elif _draw(key, 4) < kind["turns"] * seconds / 60:
+        _head_somewhere(walker, world, key)
+    walker["way_x"], walker["way_y"] = _way(walker, world, maps, key)
+    speed = walker["speed"] * (walker["resting"] <= 0)
+    vx, vy = speed * walker["way_x"], speed * walker["way_y"]
+    by_x, by_y = _keep_company(walker, leader, 2.0 * (i % 2) - 1) if walker["leader"] != i else (0.0, 0.0)
+    for j in range(world["walkers"]):
+        other = crowd[j]
+        dx, dy = other["x"] - walker["x"], other["y"] - walker["y"]
+        if dx * vx + dy * vy > 0 and dx * dx + dy * dy < 25:
+            apart = walker["radius"] + other["radius"] + BERTH * (other["leader"] != walker["leader"])
+            x, y = _sidestep(dx, dy, other["vx"] - vx, other["vy"] - vy, apart)
+            by_x, by_y = by_x + x / 2, by_y + y / 2
+    dx, dy, (cos, sin) = state["x"] - walker["x"], state["y"] - walker["y"], cos_sin(state["heading"])
+    if dx * vx + dy * vy > 0:
+        x, y = _sidestep(
+            dx, dy, state["speed"] * cos - vx, state["speed"] * sin - vy, walker["radius"] + radius + BERTH
         )
-        tile, to_go = enter(spots, grid["at"], fields, field_at, grid["columns"], grid["tile_size"], x, y)
-        if to_go < 0.6 or walker["blocked"] > PATIENCE:
-            walker["destination"], walker["blocked"] = (
-                _next_destination(world, mix(state["key"], Stream.WALKERS - i), int(state["seconds"] * 1e3) + 5000),
-                0,
-            )
-        angle = 2 * math.pi * uniform(state["key"], int(state["seconds"] * 1e3) + i)  # off the roadmap: cast about
-        wish_x, wish_y = cos_sin(angle)
-        if tile >= 0:
-            onward = downhill(spots[grid["at"] :], maps.links[grid["at"] :], grid["columns"], fields[field_at:], tile)
-            target = grid["at"] + (onward if onward >= 0 else tile)
-            gap = math.sqrt((spots[target, 0] - x) ** 2 + (spots[target, 1] - y) ** 2) + 1e-9
-            wish_x, wish_y = (spots[target, 0] - x) / gap, (spots[target, 1] - y) / gap
-        dx, dy = _push(walker["x"] - state["x"], walker["y"] - state["y"], YIELD_TO_ROBOT)
-        for j in range(count):
-            if j != i:
-                away_x, away_y = _push(walker["x"] - crowd[j]["x"], walker["y"] - crowd[j]["y"], YIELD_TO_WALKER)
-                dx, dy = dx + away_x, dy + away_y
-        heading, speed = direction(wish_x + dx, wish_y + dy), walker["speed"]
-        to_x, to_y = state["x"] - walker["x"], state["y"] - walker["y"]
-        if (
-            to_x * (wish_x + dx) + to_y * (wish_y + dy) > 0
-            and to_x * to_x + to_y * to_y < PERSONAL_SPACE * PERSONAL_SPACE
-        ):
-            speed /= 2
-        x, y = walker["x"] - world["left"], walker["y"] - world["bottom"]
-        for swerve in _SWERVES:
-            cos, sin = cos_sin(heading + swerve)
-            vx, vy = speed * cos, speed * sin
-            if not _meets_another(crowd, count, i, vx, vy, seconds) and (
-                first_contact(maps.blocks, world["root"], stack, x, y, heading + swerve, speed * seconds, 0.0, RADIUS)
-                == NEVER
+        by_x, by_y = by_x + walker["courtesy"] * x, by_y + walker["courtesy"] * y
+        speed *= 0.5 if walker["courtesy"] and dx * dx + dy * dy < PERSONAL_SPACE**2 else 1
+    vx, vy, taken = vx + by_x, vy + by_y, min(seconds / REACTION, 1)
+    scale = min(min(1.15 * speed, kind["fastest"]) / (math.sqrt(vx * vx + vy * vy) + 1e-9), 1)
+    walker["wish_x"] = walker["vx"] + taken * (scale * vx - walker["vx"])
+    walker["wish_y"] = walker["vy"] + taken * (scale * vy - walker["vy"])
+
+
+@helper
+def _meets_someone(
+    state: np.void, radius: float, crowd: np.ndarray, i: int, vx: float, vy: float, seconds: float
+) -> bool:
+    walker = crowd[i]
+    for j in range(len(crowd)):
+        other = crowd[j]
+        dx, dy = other["x"] - walker["x"], other["y"] - walker["y"]
+        if j != i and dx * (other["vx"] - vx) + dy * (other["vy"] - vy) < 0:
+            _, x, y = _meeting(dx, dy, other["vx"] - vx, other["vy"] - vy, seconds)
+            if x * x + y * y < (walker["radius"] + other["radius"]) ** 2:
+                return True
+    dx, dy, (cos, sin) = state["x"] - walker["x"], state["y"] - walker["y"], cos_sin(state["heading"])
+    if walker["courtesy"] < 1 or dx * vx + dy * vy <= 0:
+        return False
+    _, x, y = _meeting(dx, dy, state["speed"] * cos - vx, state["speed"] * sin - vy, seconds + REACTION)
+    return bool(x * x + y * y < (walker["radius"] + radius + 0.05) ** 2)
+
+
+@helper
+def plan(state: np.void, radius: float, crowd: np.ndarray, seconds: float, maps: MapArrays, stack: np.ndarray) -> None:
+    """Choose velocities for the next `seconds`. Those yet to choose count as standing, so standing is always safe."""
+    world = maps.worlds[state["world"]]
+    crowd = crowd[: world["walkers"]]
+    for i in range(len(crowd)):
+        if crowd[i]["x"] != FAR:
+            _wish(state, radius, crowd, integer(i), seconds, maps)
+    for walker in crowd:
+        walker["vx"] = walker["vy"] = 0
+    for i in range(len(crowd)):
+        walker = crowd[i]
+        if walker["x"] == FAR:
+            continue
+        x, y, size = walker["x"] - world["left"], walker["y"] - world["bottom"], min(walker["radius"], RADIUS)
+        wish = math.sqrt(walker["wish_x"] ** 2 + walker["wish_y"] ** 2)
+        heading = direction(walker["wish_x"], walker["wish_y"])
+        for k in range(len(_SWERVES) * (wish > 0.02)):
+            angle, speed = heading + _SWERVES[k, 0], wish * _SWERVES[k, 1]
+            cos, sin = cos_sin(angle)
+            if not _meets_someone(state, radius, crowd, integer(i), speed * cos, speed * sin, seconds) and (
+                first_contact(maps.blocks, world["root"], stack, x, y, angle, speed * seconds, 0.0, size) == NEVER
             ):
-                walker["vx"], walker["vy"] = vx, vy
+                walker["vx"], walker["vy"] = speed * cos, speed * sin
                 break
-        held_up = walker["vx"] * wish_x + walker["vy"] * wish_y < 0.3 * speed
-        walker["blocked"] = walker["blocked"] + 1 if held_up else max(walker["blocked"] - 1, 0)
+        onward = walker["vx"] * walker["way_x"] + walker["vy"] * walker["way_y"]
+        held_up = onward < 0.25 * walker["speed"] and walker["resting"] <= 0
+        walker["blocked"] = max(walker["blocked"] + (seconds if held_up else -seconds), 0)

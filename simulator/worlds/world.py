@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from core.errors import UserError
 from core.names import printable
+from simulator.worlds.people import CROWDS, Crowd, spelt
 
 MAX_OBSTACLES = 2_000_000
 MAX_SIDE = 5_000.0  # m; beyond this float32 blurs a wall by more than a millimetre
@@ -51,6 +52,7 @@ class World:
         circles: (C, 3) solid discs, x y radius.
         low: clockwise rings around solids that the lidar's plane misses, such as table tops and steps.
         walkers, faults: hazards that every episode here has.
+        people: what kind its walkers are.
         page: (4, 2) the corners of a drawing's sheet, if the floor may include its blank margin.
         floor_at: a point on the part of the floor in which starts and goals are drawn.
         mapped_from: where the robot that mapped it set out, which is evidence of the same.
@@ -66,6 +68,7 @@ class World:
     low: tuple[np.ndarray, ...] = ()
     walkers: int = 0
     faults: tuple[Fault, ...] = ()
+    people: Crowd = CROWDS["realistic"]
     page: np.ndarray | None = None
     floor_at: Point | None = None
     mapped_from: Point | None = None
@@ -119,6 +122,7 @@ class World:
     def fingerprint(self) -> str:
         """The same for two worlds whose shapes, regions and hazards agree to the millimetre, whatever their names."""
         digest = hashlib.sha256(repr((self.walkers, sorted(self.faults), len(self.low), len(self.walls))).encode())
+        digest.update(spelt(self.people).encode() * (self.people != Crowd()))
         regions = [(*region[:6], *region.heading) for region in self.regions]
         for numbers in (self.segments, self.circles, regions, self.floor_at or ()):
             digest.update(np.rint(np.array(numbers, float) * 1000).astype("<i8").tobytes())

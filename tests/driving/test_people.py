@@ -5,14 +5,17 @@ import numpy as np
 import pytest
 
 from core.compiling import kernel
-from core.simd import aligned_zeros
+from core.simd import aligned_zeros, lane, repeat
 from core.task import Outcome
 from ensemble.catalogue import load_driver
+from ensemble.ensemble import Ensemble, disagreement
 from experiments import crowdnav, crowds
 from experiments.evaluation import Trial
+from robot.driver import Driver
 from robot.model import load_robot
-from robot.motion import Motion
-from robot.perception.people.foresight import BLUR, RADIUS, VX, X, peril
+from robot.motion import Motion, glide
+from robot.perception.people.forecast import Doubt, chance_of_touching, least_square
+from robot.perception.people.manoeuvres import STEPS, Course, drive_plans, vehicle_of
 from robot.perception.people.tracks import People
 from robot.perception.surroundings import ALL, Surroundings
 from simulator.packing import PackedWorlds
@@ -20,9 +23,10 @@ from simulator.rules import Rules
 from simulator.simulation import Simulation
 from simulator.worlds.layout import Layout
 from simulator.worlds.map_sets import MapSet
-from tests.support.builders import played, room, task
+from tests.support.builders import played, room, task, walker_positions
 
 KOBUKI = load_robot("kobuki")
+DOUBT = Doubt()
 POSTS = [(x + dx, 10 + y, 0.04) for x in (11.5, 13, 14.5) for dx in (0, 0.3) for y in (-1.2, 0.9)]
 
 
@@ -64,16 +68,55 @@ def test_a_passer_by_leaves_no_obstacles_behind_on_open_ground():
     assert simulation.readings.perceive(Surroundings).memory.counts[0, ALL] == 0
 
 
-def test_peril_against_hand_worked_values():
+def test_the_chance_of_touching_against_hand_worked_values():
     @kernel
-    def standing_for_a_second(forecast):
-        here = Motion(0.0, 0.0, 0.0, 0.0, 0.0)
-        return peril(forecast, 1, 0.2, here, here, 0.0, 1.0)
+    def passing(x, y, doubt):
+        square = least_square(repeat(x), repeat(y), repeat(-1), repeat(0))
+        return lane(chance_of_touching(square, repeat(0.4), repeat(0.1), doubt), 0)
 
-    forecast = aligned_zeros(7, 16)
-    forecast[X], forecast[BLUR] = 1e4, 0.1
-    forecast[[X, VX, RADIUS], 0] = 1.55, -1, 0.2  # it ends 1.5 deviations short of contact
-    assert standing_for_a_second(forecast) == pytest.approx(0.8 / 1.8**3, rel=1e-3)
+    doubt = Doubt(tail=0.2, depth=0.15)
+    assert passing(1.55, 0.0, doubt) == pytest.approx(0.8 / 1.8**3, rel=1e-3)  # 1.5 deviations short of contact
+    assert passing(0.5, 0.2, doubt) == pytest.approx(0.8 * (1 + 2 * 0.15), rel=1e-3)  # two inside it, half way
+
+
+def test_the_plans_in_lanes_move_as_the_robot_does():
+    @kernel
+    def plans(vehicle, course, now, action, path):
+        return lane(drive_plans(vehicle, course, now, action, path), 0), glide(now, 0.7, 1.0, 0.25, vehicle.dynamics)
+
+    walls, path, now = aligned_zeros(2, 16), aligned_zeros(STEPS + 1, 5, 16), Motion(0.0, 0.0, 0.0, 0.4, -0.5)
+    walls[0], walls[1] = 1.5, np.linspace(-0.8, 0.8, 16)
+    delays = []
+    for count in (0, 16):
+        course = Course(5.0, 0.0, False, walls, count, 0.2)
+        delay, exact = plans(vehicle_of(KOBUKI), course, now, np.array([0.7, 1.0]), path)
+        assert path[1, :4, 0] == pytest.approx([*exact[:2], math.cos(exact.heading), math.sin(exact.heading)], abs=1e-3)
+        delays.append(delay)
+    assert delays[0] < 0.1 < delays[1] and 1.1 < path[-1, 0, 0] < 1.3  # the wall stops it
+
+
+def test_disagreement_against_hand_worked_values():
+    ballots, motions = np.array([[[1.0, 0], [1, 0]], [[1, 0], [0, 1]]]), np.array([(1.0, 0), (0.7, 0.4)])
+    assert disagreement(ballots, np.full((2, 1), 0.5), motions) == pytest.approx([0, 0.5])
+
+
+def test_members_who_disagree_slow_the_arbiter_only_near_people():
+    class Wish(Driver):
+        def __init__(self, turn):
+            self.turn = turn
+
+        def decide(self, readings):
+            liking = np.exp(-np.abs(np.array(KOBUKI.actions) - (0.7, self.turn)).sum(axis=1) * 9)
+            return liking[None] / liking.sum()
+
+    def slowing(trail, turn):
+        simulation, ensemble = watch(trail, 3)[0], Ensemble("arbiter", [Wish(turn), Wish(-turn)])
+        ensemble.start(KOBUKI, 1)
+        ensemble.decide(simulation.readings)
+        return ensemble.slowing[0]
+
+    near, far = [(0, 11.5, 7), (4, 11.5, 12)], [(0, 16, 7), (4, 16, 12)]
+    assert slowing(near, 1.5) > 0.5 and slowing(near, 0) == slowing(far, 1.5) == 0
 
 
 @pytest.mark.parametrize("name", ["quorum", "mppi"])
@@ -92,7 +135,7 @@ def test_an_errand_is_centred_on_a_recorded_person():
     simulation = Simulation(crowds.errands("four", recording, KOBUKI, 6).packed, KOBUKI, 6)
     simulation.reset(0)
     for robot in range(6):
-        assert np.hypot(*simulation.walker_positions(robot).T).min() < 1e-9
+        assert np.hypot(*walker_positions(simulation, robot).T).min() < 1e-9
         assert simulation.pose(robot) == pytest.approx((0, -4, math.pi / 2)) and simulation.goal(robot)[:3] == (
             0,
             4,
@@ -109,4 +152,4 @@ def test_the_orca_robot_fares_as_in_the_crowdnav_paper():
     simulation = Simulation(crowdnav.circle(cases[:3], crowdnav.ROBOT).packed, crowdnav.ROBOT, 3)
     simulation.reset(0)
     simulation.drive(0.25)
-    assert simulation.walker_positions(2) == pytest.approx(cases[2][1]) and simulation.outcomes[2] == Outcome.RUNNING
+    assert walker_positions(simulation, 2) == pytest.approx(cases[2][1]) and simulation.outcomes[2] == Outcome.RUNNING

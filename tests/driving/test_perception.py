@@ -7,19 +7,17 @@ import pytest
 from agents.classical import CLASSICAL
 from robot.driver import choose
 from robot.perception.binning import BinnedScan
-from robot.perception.collision_risk import CollisionRisk
 from robot.perception.mapping import occupancy_grid
 from robot.perception.mapping.guidance import GridPlanner
 from robot.perception.observations import make_encoder
 from robot.perception.observations.encoder import Observation
-from robot.perception.tracking import Tracker
+from robot.perception.people.tracks import People
+from robot.perception.prospects import GoalProspects
 from robot.readings import NO_ACTION, Readings
 from simulator.episodes import board
 from simulator.physics.walkers import RADIUS
 from tests.support import reference
-from tests.support.builders import AHEAD, QUIET, ROBOT, SPIN_LEFT, room, simulate, stage_walker, step, task
-
-VEER_LEFT = 3
+from tests.support.builders import AHEAD, QUIET, ROBOT, room, simulate, stage_walker, step, task
 
 
 def cell_at(chart, x, y):
@@ -32,7 +30,7 @@ def cell_at(chart, x, y):
 
 
 def dangers_of(readings):
-    return readings.perceive(CollisionRisk).dangers(0.2, 0.1)
+    return GoalProspects.of(readings).dangers
 
 
 @pytest.mark.parametrize(("faults", "noise"), [((), 0.0133), (("noise",), 0.042), (("noise", "dropped"), 0.042)])
@@ -41,77 +39,34 @@ def test_the_scan_shows_its_own_noise(faults, noise):
     assert simulation.readings.perceive(BinnedScan).noise.mean() == pytest.approx(noise, rel=0.1)
 
 
-@pytest.mark.parametrize(("faults", "tolerance"), [((), 0.02), (("noise", "dropped"), 0.08)])
-def test_the_tracker_finds_walkers_and_not_pillars(faults, tolerance):
+@pytest.mark.parametrize("faults", [(), ("noise", "dropped")])
+def test_the_tracker_finds_walkers_and_not_pillars(faults):
     world = room(circles=[(7, 5, RADIUS)], regions=task(5, 5, 0, 1, 1))
-    simulation, errors = simulate(world, 30, ROBOT, walkers=2, faults=faults), []
+    simulation, errors = simulate(world, 30, ROBOT, walkers=2, faults=faults, people="slow"), []
     for _ in range(20):
         step(simulation, NO_ACTION)
         for robot in np.flatnonzero(simulation.running):
-            tracks, crowd = simulation.readings.perceive(Tracker).tracks[robot], simulation.walkers[robot]
-            for track in tracks[(tracks["detections"] > 2) & (tracks["unseen_for"] == 0) & (tracks["moving_for"] > 0)]:
-                true = crowd[np.hypot(crowd["x"] - 5 - track["x"], crowd["y"] - 5 - track["y"]).argmin()]
-                errors.append([true["x"] - 5 - track["x"], true["y"] - 5 - track["y"], true["vx"] - track["vx"]])
-    assert len(errors) > 300
-    assert np.percentile(np.abs(errors), 85, axis=0).max() < tolerance
-
-
-def test_a_walker_is_expected_after_it_passes_behind_the_robot():
-    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)), walkers=1)
-    tracks = stage_walker(simulation, 4, 5, 0, -0.6, 9, lambda readings: readings.perceive(Tracker).tracks[0])
-    (track,) = tracks[tracks["detections"] > 0]
-    assert track["unseen_for"] >= 2 and (track["x"], track["y"]) == pytest.approx((-1, 0), abs=0.15)
+            tracks, crowd = simulation.readings.perceive(People).tracks[robot], simulation.walkers[robot]
+            for track in tracks[tracks["heeded"] & (tracks["unseen"] == 0)]:
+                errors.append(np.hypot(crowd["x"] - 5 - track["x"], crowd["y"] - 5 - track["y"]).min())
+    assert len(errors) > 300 and np.percentile(errors, 85) < 0.12
 
 
 def test_the_crowd_observation_by_hand():
-    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)), walkers=1)
+    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)), walkers=1, people="slow")
     encoder = make_encoder(Observation(movers=True, mover_directions=4), QUIET, 1)
     crowd = stage_walker(simulation, 5, 6.5, 0, -0.4, 4, encoder.encode)[0, -12:].reshape(3, 4)
     nearness = 1.5 / 1.5 - 0.375  # on the left, and coming straight on
     assert crowd == pytest.approx(np.outer([nearness, 0.8 * nearness, 0], [0, 1, 0, 0]), abs=0.02)
 
 
-def test_the_lookout_would_swerve_from_an_oncoming_walker_and_ignores_one_that_leaves():
+def test_the_critic_would_swerve_from_an_oncoming_walker_and_ignores_one_that_leaves():
     dangers = []
     for speed in (-0.8, 0.8):
-        simulation = simulate(room(regions=task(2, 5, 0, 9, 9)), walkers=1)
-        x = 3.1 if speed < 0 else 4.4
-        dangers.append(stage_walker(simulation, x, 5, speed, 0, 4, dangers_of)[0].copy())
+        simulation = simulate(room(regions=task(2, 5, 0, 9, 5)), walkers=1, people="slow")
+        dangers.append(stage_walker(simulation, 3.2 if speed < 0 else 5.4, 5, speed, 0, 5, dangers_of)[0].copy())
     coming, leaving = dangers
-    assert coming.argmax() == AHEAD and coming[AHEAD] > 0.5 > 2 * coming.min()
-    assert leaving.max() < 0.01
-
-
-def test_the_lookout_judges_the_actions_that_switching_the_guard_off_allows():
-    simulation = simulate(room(regions=task(2, 5, 0, 9, 9)), walkers=1)
-    stage_walker(simulation, 2.6, 5, -0.5, 0, 4, dangers_of)
-    assert not simulation.readings.allowed[0, AHEAD]
-    simulation.set_guard(False)
-    assert dangers_of(simulation.readings)[0, AHEAD] > 0.5
-
-
-def test_the_lookout_remembers_a_wall_that_the_scan_has_lost():
-    simulation = simulate(room(regions=task(9.6, 5, 0, 1, 1)))
-    dangers_of(simulation.readings)
-    step(simulation, NO_ACTION)
-    simulation.readings.scan[:], simulation.readings.allowed[:] = QUIET.lidar.max_range, True
-    assert dangers_of(simulation.readings)[0, [SPIN_LEFT, AHEAD]].tolist() == [0, 1]
-
-
-def test_a_lookout_that_joins_in_mid_episode_remembers_no_wall():
-    simulation = simulate(room(regions=task(5, 5, 0, 1, 1)))
-    step(simulation, NO_ACTION)
-    simulation.readings.scan[:] = QUIET.lidar.max_range
-    assert not dangers_of(simulation.readings).any()
-
-
-def test_the_lookout_forgets_an_earlier_episode_whose_end_it_missed():
-    simulation = simulate(room(regions=task(9.6, 5, 0, 1, 1)))
-    assert dangers_of(simulation.readings)[0, AHEAD] == 1
-    simulation.reset(0)
-    step(simulation, NO_ACTION)
-    simulation.readings.scan[:] = QUIET.lidar.max_range
-    assert not dangers_of(simulation.readings).any()
+    assert coming.argmax() == AHEAD and coming[AHEAD] > 0.3 > 10 * leaving[AHEAD]
 
 
 def test_the_chart_plans_round_a_wall_that_it_has_seen():
@@ -155,7 +110,7 @@ def test_the_mapper_crosses_a_crowd_in_which_dwa_is_hit():
     collisions = []
     for name in ("mapper", "dwa"):
         simulation, driver = (
-            simulate(room(12, 8, regions=task(1, 4, 0, 11, 4)), 100, ROBOT, walkers=10),
+            simulate(room(12, 8, regions=task(1, 4, 0, 11, 4)), 100, ROBOT, walkers=10, people="slow"),
             CLASSICAL[name](),
         )
         board(driver, simulation)

@@ -46,7 +46,7 @@ def run_exported(driver, tmp_path):
             "allowed": lambda: readings.allowed,
             "uniform": lambda: driver.draws(readings)[:, None],
             "weights": lambda: driver.gate.latest.T,
-            "prices": lambda: driver.critic.prices,
+            "prices": lambda: driver.prices,
             "ballot": lambda about=about: driver.ballots[
                 [member.name for member in driver.members].index(about["driver"])
             ],

@@ -14,7 +14,7 @@ from robot.model import BUNDLED_ROBOTS
 from robot.perception.people.tracks import People
 from simulator.worlds.formats import load_map
 from tests.driving.test_robot_files import NAV2
-from tests.support.builders import crossing
+from tests.support.builders import crossing, walker_positions
 from tests.support.monkey import rampage
 from tests.support.user import User
 from tests.worlds.test_formats import TOML, picture
@@ -34,18 +34,19 @@ def test_it_opens_with_the_quorum_driving_smoothly(user):
     user.until(lambda: drive.tally[Outcome.GOAL] >= 2)
 
 
-def test_the_critic_wakes_when_walkers_come(user):
-    def risk():
-        drive = user.app.scene.drive
-        return drive.ensemble.critic.risk(0, drive.action)
-
-    user.pick("Robot", "turtlebot2")
-    user.settle()
-    user.frames(2)
-    assert risk() is None
+def test_people_are_chosen_by_kind_and_by_setting_and_are_tracked(user):
     user.pick("Walkers", "20")
-    user.until(risk)
-    assert 0 < risk() < 0.5
+    user.settle()
+    user.pick("People", "slow")
+    user.settle()
+    user.pick("People", "bodies = 1…")
+    user.frames(2)
+    user.type("0.5")
+    user.press("Enter")
+    user.settle()
+    drive = user.app.scene.drive
+    assert drive.simulation.packed.rules.people == "slow, bodies=0.5" and drive.simulation.walkers["leg_radius"].any()
+    user.until(lambda: drive.simulation.readings.percepts[People].tracks["heeded"].any())
 
 
 def test_pause_step_and_changes_in_mid_episode(user):
@@ -226,9 +227,7 @@ def test_hazards_and_exploring(user):
     user.settle()
     simulation = user.app.scene.drive.simulation
     assert (
-        simulation.explores
-        and len(simulation.walker_positions()) == 5
-        and (simulation.readings.scan == 20).sum() >= 160
+        simulation.explores and len(walker_positions(simulation)) == 5 and (simulation.readings.scan == 20).sum() >= 160
     )
     covered = simulation.state["coverage"][0]
     user.frames(30, 0.1)

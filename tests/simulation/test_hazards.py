@@ -1,52 +1,9 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
 
 from core.task import Outcome
-from robot.readings import NO_ACTION
-from simulator.physics.walkers import RADIUS
-from simulator.worlds.generators.families import generate
 from simulator.worlds.generators.suites import PARTS, suite_world
-from tests.support import reference
 from tests.support.builders import AHEAD, QUIET, SPIN_LEFT, room, simulate, step, task
-
-
-@pytest.mark.parametrize("family", ["rooms", "clutter", "corridors"])
-def test_walkers_keep_moving_and_touch_neither_walls_nor_each_other(family):
-    world = generate(family, 2)
-    simulation, travelled = simulate(world, walkers=8, task="explore"), 0
-    simulation.poses[0, :2] = 1e3  # out of their way
-    before = simulation.walker_positions()
-    for _ in range(200):
-        step(simulation, NO_ACTION)
-        now = simulation.walker_positions()
-        assert reference.clearance(world, now).min() >= RADIUS - 1e-4
-        assert pdist(now).min() >= 2 * RADIUS - 1e-6
-        assert np.linalg.norm(now - before, axis=1).max() <= 0.4
-        travelled, before = travelled + np.linalg.norm(now - before, axis=1), now
-    assert len(now) == 8
-    assert travelled.min() > 0.2 * 100
-
-
-def test_walkers_show_in_the_scan():
-    world = room(regions=task(5, 5, 0, 1, 1))
-    simulation = simulate(world, walkers=18)
-    seen = room(circles=[(x, y, RADIUS) for x, y in simulation.walker_positions()])
-    assert (
-        np.abs(simulation.readings.scan[0] - reference.scan(seen, np.array([5, 5, 0]), QUIET.lidar)) > 0.002
-    ).sum() <= 1
-
-
-def test_a_walker_collision_is_a_contact():
-    simulation = simulate(room(6, 6), 200, walkers=8, task="explore", guard=False)
-    step(simulation, SPIN_LEFT, 60)
-    gaps = np.array(
-        [np.linalg.norm(simulation.walker_positions(i) - simulation.poses[i, :2], axis=1).min() for i in range(200)]
-    )
-    hit = simulation.outcomes == Outcome.COLLISION
-    assert 10 < hit.sum() < 200
-    assert gaps[hit] == pytest.approx(RADIUS + QUIET.radius, abs=1e-4)
-    assert gaps[~hit].min() > RADIUS + QUIET.radius
 
 
 def faulty(fault, count=20):

@@ -11,7 +11,7 @@ from simulator.rules import Rules
 from simulator.simulation import Simulation
 from simulator.worlds.layout import Layout
 from simulator.worlds.recordings import load_recording
-from tests.support.builders import QUIET, crossing, played, room, task
+from tests.support.builders import QUIET, crossing, played, room, task, walker_positions
 
 
 def among(*trails, robot=QUIET, **looks):
@@ -64,11 +64,11 @@ def test_a_bad_recording_is_refused_with_its_cause(tmp_path, text, cause):
 
 def test_people_come_walk_and_go_and_nobody_appears_beside_the_robot():
     simulation = among([(0, 2, 2), (2, 4, 2)], [(1, 2, 5), (3, 2, 9), (5, 6, 9)], [(1, 11, 12), (9, 11, 18)])
-    assert simulation.walker_positions() == pytest.approx(np.array([(2, 2)]))
+    assert walker_positions(simulation) == pytest.approx(np.array([(2, 2)]))
     drive(simulation, 1.5)
-    assert simulation.walker_positions() == pytest.approx(np.array([(3.5, 2), (2, 6)]))
+    assert walker_positions(simulation) == pytest.approx(np.array([(3.5, 2), (2, 6)]))
     drive(simulation, 2.5)
-    assert simulation.walker_positions() == pytest.approx(np.array([(4, 9)]))
+    assert walker_positions(simulation) == pytest.approx(np.array([(4, 9)]))
 
 
 def test_the_lidar_sees_two_legs_that_swing():

@@ -9,6 +9,7 @@ from robot.driver import Driver
 from robot.model import load_robot
 from simulator.packing import PackedWorlds
 from simulator.physics.scanner import ideal_scans
+from simulator.physics.spatial_index import FAR
 from simulator.rules import Rules
 from simulator.simulation import Simulation
 from simulator.worlds.layout import Layout
@@ -74,6 +75,12 @@ def crossing(people=6, rate=25):
 def step(simulation, action, times=1):
     for _ in range(times):
         simulation.step(np.full(simulation.count, action))
+
+
+def walker_positions(simulation, robot=0):
+    """(K, 2) of those who are about."""
+    places = simulation.walker_circles(robot)[:, 0, :2]
+    return places[places[:, 0] != FAR]
 
 
 def stage_walker(simulation, x, y, vx, vy, decisions, each):

@@ -8,7 +8,7 @@ from core.files import unused_path
 from core.settings import convert
 from desktop.jobs import Job
 from desktop.scene import Scene
-from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, walkers_menu
+from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, people_menu, walkers_menu
 from desktop.shell import Shell
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, text_field, toggle
@@ -43,6 +43,7 @@ class CompareForm:
         self.drivers, self.maps = ["quorum", "ppo", "dwa"], ["office", "trap"]
         self.episodes, self.seed, self.walkers, self.guard = "30", "0", 0, True
         self.faults: list[str] = []
+        self.people: str | None = None
         self.prior_map, self.time_limit = False, ""
         shell.library.choices.append(lambda: self.drivers)
 
@@ -70,6 +71,7 @@ class CompareForm:
             ui, faults, "Faults", str(len(self.faults)), FAULTS, "U", "Sensor and wheel faults.", self.faults
         ):
             self.faults = toggled(self.faults, fault)
+        people_menu(ui, side.cut_top(ROW), self.shell, self.people, lambda kind: setattr(self, "people", kind))
         tip = "Seconds for each episode. Leave it empty for a limit that fits the route."
         self.time_limit = text_field(ui, side.cut_top(ROW), "Time limit", self.time_limit, "T", tip)
         guard, prior_map = side.cut_top(ROW).grid(2)
@@ -97,6 +99,7 @@ class CompareForm:
             "prior_map": self.prior_map,
             "time_limit": typed_number("Time limit", self.time_limit) if self.time_limit.strip() else None,
             "walkers": self.walkers,
+            "people": self.people,
             "faults": convert(self.faults, tuple[Fault, ...]),
         }
         choices = self.scene.choices

@@ -65,7 +65,7 @@ class TrainScreen(Screen):
             source = str(path)
         members = drive.ensemble.members
         alone = members[drive.solo or 0] if len(members) == 1 or drive.solo is not None else None
-        rules = {"walkers": self.scene.choices.walkers, "faults": self.scene.choices.faults}
+        rules = {name: getattr(self.scene.choices, name) for name in ("walkers", "people", "faults")}
         changes: dict[str, Any] = {
             "maps": [built_in_first(source)],
             "scale": library.scale_of(source),

@@ -8,7 +8,7 @@ from assets import COLOURS
 from core.task import Outcome
 from desktop.opening import browse
 from desktop.scene import Scene
-from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, walkers_menu
+from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, people_menu, walkers_menu
 from desktop.shell import Shell
 from desktop.theme import SMALL
 from desktop.widgets.box import Box
@@ -65,8 +65,11 @@ class Panel:
 
     def _draw_hazards(self, ui: Ui, side: Box) -> None:
         choices, simulation = self.scene.choices, self.scene.drive.simulation
+        people_menu(ui, side.cut_top(ROW, 5), self.shell, choices.people, lambda kind: self.scene.change(people=kind))
         walkers, faults, explore, camera, prior_map, facts = side.cut_top(3 * ROW + 10, 12).grid(2, 3, 5)
-        if (count := walkers_menu(ui, walkers, choices.walkers)) != choices.walkers:
+        if (
+            count := walkers_menu(ui, walkers, choices.walkers, "recorded" * bool(choices.recording))
+        ) != choices.walkers:
             self.scene.change(walkers=count, recording=None)
         tip = "Dropped beams, a blind sector, heavy noise, wheel slip and odometry drift."
         if fault := menu(ui, faults, "Faults", str(len(choices.faults)), FAULTS, "U", tip, choices.faults):
@@ -138,17 +141,22 @@ class Panel:
         if rule:
             drive.set_mode(rule)
             self.scene.choices = replace(self.scene.choices, driver=ensemble.with_members(ensemble.members).name)
-        if in_force == "arbiter" and (people := drive.simulation.readings.percepts.get(People)):
-            line = side.cut_top(18, 6)
-            ui.tip(line, "The arbiter looks three seconds ahead among them, and may overrule the votes.")
-            ui.text(line, f"People tracked: {people.tracks['heeded'][0].sum()}", COLOURS.muted, SMALL)
-        elif in_force == "arbiter" and ensemble.critic:
-            line, risk = side.cut_top(18, 6), ensemble.critic.risk(0, drive.action)
-            ui.tip(line, "The critic judges each action, and may overrule the votes near a walker.")
-            words = (
-                "The critic has seen no walker" if risk is None else f"The critic's chance of a collision: {risk:.2%}"
-            )
-            ui.text(line, words, COLOURS.muted, SMALL)
+        self._draw_warning(ui, side.cut_top(18, 6))
+
+    def _draw_warning(self, ui: Ui, line: Box) -> None:
+        ensemble, people = self.scene.drive.ensemble, self.scene.drive.simulation.readings.percepts.get(People)
+        tracked = line.cut_right(76)
+        ui.tip(tracked, "The people whom the robot is following in its scans. Each has a ring on the map.")
+        ui.text(
+            tracked, f"{people.tracks['heeded'][0].sum() if people else 0} tracked", COLOURS.muted, SMALL, align="right"
+        )
+        ui.tip(line, "How far apart the members' wishes are. Near people, the arbiter slows the robot as this grows.")
+        slows = ensemble.slowing[0] > 0.25
+        colour = COLOURS.warning if slows else COLOURS.muted
+        ui.text(line.cut_left(118), "Disagree: slowing" if slows else "Disagreement", colour, SMALL)
+        ui.fill(bar := line.inset(0, 6), COLOURS.control, 3)
+        bar.w = round(bar.w * float(ensemble.disagreement[0]))
+        ui.fill(bar, colour, 3)
 
     def _draw_ballots(self, ui: Ui, side: Box) -> None:
         drive, ensemble = self.scene.drive, self.scene.drive.ensemble

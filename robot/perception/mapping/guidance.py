@@ -25,7 +25,6 @@ from robot.perception.mapping.occupancy_grid import (
 from robot.perception.mapping.path_planning import CELL, COST, HEAP_SIZE, LONGEST_PATH, cost_at, search
 from robot.perception.mapping.priors import extend_walls
 from robot.perception.people.tracks import People
-from robot.perception.tracking import Tracker
 from robot.readings import Readings
 
 STALE_COST = 250  # by which a path may grow dearer before it is planned again
@@ -238,7 +237,7 @@ class GridPlanner:
 
     def update(self, readings: Readings) -> None:
         bins = readings.perceive(BinnedScan)
-        still = readings.perceive(People).still if readings.robot.drive else readings.perceive(Tracker).still
+        still = readings.perceive(People).still
         status = self.status
         if readings.prior_map:
             status[:] = readings.status

@@ -12,8 +12,8 @@ from core.simd import aligned_zeros
 from robot.actions import undoing_turns
 from robot.model import Robot
 from robot.perception.mapping.guidance import FrontierPlanner
+from robot.perception.people.summary import NEAREST
 from robot.perception.prospects import FEATURES
-from robot.perception.walker_features import NEAREST
 from robot.readings import Readings
 
 Metres = Annotated[float, Meta(gt=0, le=30)]

@@ -26,8 +26,8 @@ from core.trigonometry import cos_sin, direction
 from robot.model import Lidar, Robot
 from robot.perception.mapping.guidance import AIM_X, NEAR_X, REMAINING, FrontierPlanner, GridPlanner
 from robot.perception.observations.encoder import Encoder, Observation, forbid_dithering
-from robot.perception.tracking import Tracker
-from robot.perception.walker_features import WalkerSummary, describe_all_round
+from robot.perception.people.summary import WalkerSummary, describe_all_round
+from robot.perception.people.tracks import People
 from robot.readings import Readings
 
 MEMORY_SIDE = 128  # cells; the visit memory wraps around, so its size does not depend on the map's
@@ -168,7 +168,7 @@ class PooledEncoder(Encoder):
             at = append(_rows(walkers.risks), out, at)
             at = append(_rows(walkers.nearest), out, at)
             if self.settings.mover_directions:
-                describe_all_round(readings.status, readings.perceive(Tracker).tracks, self._crowd)
+                describe_all_round(readings.status, readings.perceive(People).tracks, self._crowd)
                 at = append(_rows(self._crowd), out, at)
         if self.settings.chart == "goal":
             append_guidance(readings.perceive(GridPlanner).guidance, out, at)

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.compiling import helper, record
 from core.geometry import relative
+from core.trigonometry import cos_sin
 from robot.perception.binning import bin_at
 
 # A piece of a scan, in the odometry's frame. (x, y) is its centre, and (near_x, near_y) a point on its surface.
@@ -17,6 +18,7 @@ SIGHTING = record("x y near_x near_y width", "", "whole arrived taken")
 FARTHEST = 8.0  # m
 WIDEST, WIDEST_LEG = 1.1, 0.19  # m
 JUMP = 0.11  # m between neighbouring returns, besides what their spacing and noise explain
+PROBES_APART, BESIDE_WALLS_WITHIN = 0.08, 3.0  # m
 SLACK, SLACK_PER_METRE = 0.04, 0.012  # m by which odometry may misplace a point from one scan to another
 
 
@@ -45,9 +47,66 @@ def sight_past(ranges: np.ndarray, pose: np.void, scanner: Scanner, x: float, y:
 @helper
 def _end_of_piece(ranges: np.ndarray, first: int, spacing: float, noise: float) -> int:
     stop = first + 1
-    while stop < len(ranges) and abs(ranges[stop] - ranges[stop - 1]) < JUMP + 2 * noise + ranges[stop] * spacing:
+    while stop < len(ranges) and abs(ranges[stop] - ranges[stop - 1]) < JUMP + 3 * noise + ranges[stop] * spacing:
         stop += 1
     return stop
+
+
+class Look(NamedTuple):
+    """One robot's scan, with (K, bins) `earlier` ones that were taken at (K,) `poses`."""
+
+    ranges: np.ndarray
+    scanner: Scanner
+    noise: float
+    x: float  # the lidar's place and the robot's heading, in the odometry's frame
+    y: float
+    heading: float
+    earlier: np.ndarray
+    poses: np.ndarray
+
+
+@helper
+def _has_arrived(look: Look, x: float, y: float) -> bool:
+    for k in range(len(look.poses)):
+        if sight_past(look.earlier[k], look.poses[k], look.scanner, x, y) > JUMP + 3 * look.noise:
+            return True
+    return False
+
+
+@helper
+def _describe(look: Look, first: int, stop: int, sighting: np.void) -> bool:
+    """Fill in `sighting` from a run of returns. Returns whether it is small enough to be someone."""
+    ranges, angles, last, distance = look.ranges, look.scanner.angles, stop - 1, 0.0
+    for i in range(first, stop):
+        distance += ranges[i] / (stop - first)
+    width = (stop - first) * (angles[1] - angles[0]) * distance
+    if (
+        distance > min(FARTHEST, 0.98 * look.scanner.max_range)
+        or math.hypot(width, ranges[first] - ranges[last]) > WIDEST
+    ):
+        return False
+    along_x, along_y = cos_sin(look.heading + (angles[first] + angles[last]) / 2)
+    depth, near = distance + 0.4 * width, ranges[(first + last) // 2]  # a disc's centre is behind what shows of it
+    sighting["x"], sighting["y"] = look.x + depth * along_x, look.y + depth * along_y
+    sighting["near_x"], sighting["near_y"] = look.x + near * along_x, look.y + near * along_y
+    sighting["width"], sighting["whole"], sighting["taken"] = width, False, False
+    sighting["arrived"] = _has_arrived(look, sighting["near_x"], sighting["near_y"])
+    return True
+
+
+@helper
+def _find_beside_wall(look: Look, first: int, stop: int, sightings: np.ndarray, count: int) -> int:
+    """Someone who brushes a wall is one piece with it, but stands on floor that was free. Returns the new count."""
+    ranges, angles, i, began, probes = look.ranges, look.scanner.angles, first, first, 0
+    while count < len(sightings) and (i < stop or probes):
+        is_new, apart = False, int(PROBES_APART / (ranges[min(i, stop - 1)] * (angles[1] - angles[0]))) + 1
+        if i < stop and ranges[i] < BESIDE_WALLS_WITHIN:
+            along_x, along_y = cos_sin(look.heading + angles[i])
+            is_new = _has_arrived(look, look.x + ranges[i] * along_x, look.y + ranges[i] * along_y)
+        if probes > 1 and not is_new:
+            count += _describe(look, began, min(i, stop), sightings[count])
+        began, probes, i = began if probes else i, (probes + 1) * is_new, i + apart
+    return count
 
 
 @helper
@@ -55,36 +114,17 @@ def find(
     ranges: np.ndarray, reading: np.void, noise: float, scanner: Scanner, earlier: np.ndarray, poses: np.ndarray,
     sightings: np.ndarray,
 ) -> int:  # fmt: skip
-    """Fill `sightings` from (bins,) ranges, and count them. (K, bins) `earlier` scans were taken at (K,) `poses`."""
-    spacing, cos, sin = (
-        scanner.angles[1] - scanner.angles[0],
-        math.cos(reading["heading"]),
-        math.sin(reading["heading"]),
-    )
-    count = stop = 0
+    """Fill `sightings` from (bins,) ranges, and count them."""
+    spacing, (cos, sin) = scanner.angles[1] - scanner.angles[0], cos_sin(reading["heading"])
+    x, y = reading["x"] + scanner.x * cos - scanner.y * sin, reading["y"] + scanner.x * sin + scanner.y * cos
+    look, count, stop = Look(ranges, scanner, float(noise), x, y, reading["heading"], earlier, poses), 0, 0
     while stop < len(ranges) and count < len(sightings):
         first, stop = stop, _end_of_piece(ranges, stop, spacing, noise)
-        last, distance = stop - 1, 0.0
-        for i in range(first, stop):
-            distance += ranges[i] / (stop - first)
-        width = (stop - first) * spacing * distance
-        hidden = int(not first or ranges[first - 1] < ranges[first])
-        hidden += stop == len(ranges) or ranges[stop] < ranges[last]
-        if (
-            distance > min(FARTHEST, 0.98 * scanner.max_range)
-            or math.hypot(width, ranges[first] - ranges[last]) > WIDEST
-        ):
-            continue
-        angle = reading["heading"] + (scanner.angles[first] + scanner.angles[last]) / 2
-        from_x = reading["x"] + scanner.x * cos - scanner.y * sin
-        from_y = reading["y"] + scanner.x * sin + scanner.y * cos
-        depth, near = distance + 0.4 * width, ranges[(first + last) // 2]  # a disc's centre is behind what shows of it
-        sighting, along_x, along_y = sightings[count], math.cos(angle), math.sin(angle)
-        sighting["x"], sighting["y"] = from_x + depth * along_x, from_y + depth * along_y
-        sighting["near_x"], sighting["near_y"] = from_x + near * along_x, from_y + near * along_y
-        sighting["width"], sighting["whole"], sighting["arrived"], sighting["taken"] = width, not hidden, False, False
-        for k in range(len(poses)):
-            past = sight_past(earlier[k], poses[k], scanner, sighting["near_x"], sighting["near_y"])
-            sighting["arrived"] |= past > JUMP + 3 * noise
-        count += sighting["arrived"] or hidden < 2
+        if _describe(look, first, stop, sightings[count]):
+            hidden = int(not first or ranges[first - 1] < ranges[first])
+            hidden += stop == len(ranges) or ranges[stop] < ranges[stop - 1]
+            sightings[count]["whole"] = not hidden
+            count += sightings[count]["arrived"] or hidden < 2
+        else:
+            count = _find_beside_wall(look, first, stop, sightings, count)
     return count

@@ -1,7 +1,7 @@
 """Follows people from scan to scan, each with a constant-velocity Kalman filter.
 
 Shape cannot tell a leg from a post, so a track counts as a person once it has moved onto floor that was seen free, or
-has left floor that now is. Where people are about, newcomers and pairs of legs that stand still are heeded too.
+has left floor that now is. Where people are about, newcomers are heeded at once.
 """
 
 import math
@@ -21,9 +21,10 @@ from robot.readings import Readings
 #   sightings       how many scans have shown it; 0 marks a free slot
 #   pairs           how many of them showed two legs
 #   arriving        the share of the latest few that showed it on floor that had been free
+#   stood           seconds for which it has been seen not to walk
 #   claims, one, other  this scan's sightings of it
 TRACK = record(
-    "x y vx vy pp pv vv radius born_x born_y age unseen missed arriving",
+    "x y vx vy pp pv vv radius born_x born_y age unseen missed arriving stood",
     "sightings pairs claims one other",
     "has_moved heeded",
 )
@@ -32,12 +33,14 @@ TRACKS, SIGHTINGS = 96, 160
 EARLIER, EVERY = 5, 0.18  # scans that are kept, and the seconds between them
 RADIUS = 0.24  # m, at least: there is more of a person than their legs
 LEGS_APART = 0.68  # m, at most
-AGILITY = 0.25  # m²/s³ of white acceleration
+AGILITY = 0.17  # m²/s³ of white acceleration
 FIRST_SPEED = 1.0  # m/s, the standard deviation of a newcomer's velocity
-PAIR_ERROR, BODY_ERROR, LEG_ERROR = 0.04, 0.06, 0.14  # m, of a centre from two legs, from one wide piece, from a leg
+PAIR_ERROR, BODY_ERROR, LEG_ERROR = 0.035, 0.05, 0.3  # m, of a centre from two legs, from one wide piece, from a leg
+STALE = 0.1  # s within which a scan repeats the errors of the last one
 WALKING = 0.15  # m/s
-KEPT_HIDDEN, KEPT_MISSED = 3.0, 0.45  # s
+KEPT_HIDDEN, KEPT_MISSED = 5.0, 0.45  # s
 NEW_FOR, BUSY_FOR = 0.8, 20.0  # s
+FURNITURE_AFTER = 10.0  # s of standing still
 
 
 @helper
@@ -128,7 +131,7 @@ def _begin(tracks: np.ndarray, sightings: np.ndarray, j: int) -> None:
         sighting["near_x"],
         sighting["near_y"],
     )
-    track["vx"] = track["vy"] = track["pv"] = track["age"] = 0.0
+    track["vx"] = track["vy"] = track["pv"] = track["age"] = track["stood"] = 0.0
     track["pp"], track["vv"], track["radius"], track["has_moved"] = 1.0, FIRST_SPEED**2, RADIUS, False
     track["sightings"], track["pairs"], track["arriving"], track["claims"] = 1, 0, 0, 0
     _claim(track, sightings, j)
@@ -138,10 +141,11 @@ def _begin(tracks: np.ndarray, sightings: np.ndarray, j: int) -> None:
 
 
 @helper
-def _absorb(track: np.void, one: np.void, other: np.void) -> None:
+def _absorb(track: np.void, one: np.void, other: np.void, seconds: float) -> None:
     """Learn from this scan's sightings, which are the same one unless both legs show."""
     paired, is_wide = track["claims"] == 2, one["width"] > WIDEST_LEG
     error = PAIR_ERROR if paired else BODY_ERROR if is_wide and one["whole"] else LEG_ERROR
+    error *= math.sqrt(min(max(STALE / (seconds + 1e-9), 1), 10))
     _correct(track, (one["x"] + other["x"]) / 2, (one["y"] + other["y"]) / 2, error)
     if one["whole"]:
         track["radius"] += 0.3 * (max(one["width"] / 2 + 0.02, RADIUS) - track["radius"])
@@ -157,10 +161,14 @@ def _review(track: np.void, ranges: np.ndarray, reading: np.void, scanner: Scann
         track["missed"] += seconds * (sight_past(ranges, reading, scanner, track["x"], track["y"]) > RADIUS)
         kept = KEPT_HIDDEN if track["has_moved"] or track["pairs"] > 2 else min(track["age"] - track["unseen"], NEW_FOR)
         track["sightings"] *= track["unseen"] <= kept and track["missed"] < max(KEPT_MISSED, 1.5 * seconds)
-    elif not track["has_moved"] and track["vx"] ** 2 + track["vy"] ** 2 > WALKING**2:
+    elif track["has_moved"]:
+        track["stood"] = max(track["stood"] + (-2 * seconds if is_walking(track) else seconds), 0)
+        if track["stood"] > FURNITURE_AFTER:
+            track["has_moved"], track["stood"], track["born_x"], track["born_y"] = False, 0, track["x"], track["y"]
+    elif track["vx"] ** 2 + track["vy"] ** 2 > WALKING**2:
         gone = math.hypot(track["x"] - track["born_x"], track["y"] - track["born_y"]) - track["radius"]
         has_left = gone > 0.3 and sight_past(ranges, reading, scanner, track["born_x"], track["born_y"]) > 2 * JUMP
-        track["has_moved"] = has_left or (gone > 0 and track["arriving"] > 0.55)
+        track["has_moved"] = (has_left and track["arriving"] > 0.05) or (gone > 0 and track["arriving"] > 0.55)
 
 
 @kernel
@@ -193,12 +201,10 @@ def _follow(
         for track in tracks:
             if track["sightings"]:
                 if track["claims"]:
-                    _absorb(track, found[track["one"]], found[track["other"]])
+                    _absorb(track, found[track["one"]], found[track["other"]], seconds)
                 _review(track, shortest[robot], reading, scanner, seconds)
-            suspect = track["pairs"] > max(2, 0.25 * track["sightings"]) or track["arriving"] > 0.1
-            track["heeded"] = track["sightings"] > 0 and (
-                track["has_moved"] or track["arriving"] > 0.65 or (busy and suspect)
-            )
+            is_new = track["arriving"] > (0.1 if busy else 0.65)
+            track["heeded"] = track["sightings"] > 0 and (track["has_moved"] or is_new)
             if is_walking(track) and not track["unseen"]:
                 busy_until[robot] = reading["stamp"] + BUSY_FOR
         _keep_scan(shortest[robot], reading, anew, scans, taken_at)
@@ -218,15 +224,14 @@ def _keep_scan(ranges: np.ndarray, reading: np.void, anew: bool, scans: np.ndarr
                 scans[k, i] = ranges[i]
 
 
-@kernel
-def _list_walking(status: np.ndarray, everyone: np.ndarray, discs: np.ndarray, counts: np.ndarray) -> None:
-    for robot in range(len(status)):
-        count = 0
-        for track in everyone[robot]:
-            if status[robot]["active"] and is_walking(track) and not track["unseen"]:
-                discs[robot, count, 0], discs[robot, count, 1] = relative(track["x"], track["y"], status[robot])
-                discs[robot, count, 2], count = track["radius"] + 0.14, count + 1
-        counts[robot] = count
+@helper
+def _list_in_view(reading: np.void, tracks: np.ndarray, walking: bool, discs: np.ndarray, count: int) -> int:
+    """Add to `count` (K, 3) discs one round each person who walks, or who does not. Returns how many there are."""
+    for track in tracks:
+        if track["heeded"] and track["has_moved"] and not track["unseen"] and is_walking(track) == walking:
+            discs[count, 0], discs[count, 1] = relative(track["x"], track["y"], reading)
+            discs[count, 2], count = track["radius"] + 0.14, count + 1
+    return count
 
 
 @helper
@@ -240,12 +245,17 @@ def is_within(discs: np.ndarray, x: float, y: float) -> bool:
 
 @kernel
 def _mark_still(
-    ranges: np.ndarray, directions: np.ndarray, discs: np.ndarray, counts: np.ndarray, still: np.ndarray
-) -> None:
+    status: np.ndarray, everyone: np.ndarray, ranges: np.ndarray, directions: np.ndarray, discs: np.ndarray,
+    counts: np.ndarray, still: np.ndarray,
+) -> None:  # fmt: skip
     for robot in range(len(ranges)):
+        if not status[robot]["active"]:
+            continue
+        counts[robot] = _list_in_view(status[robot], everyone[robot], np.bool_(True), discs[robot], integer(0))
+        people = _list_in_view(status[robot], everyone[robot], np.bool_(False), discs[robot], counts[robot])
         for i in range(ranges.shape[1]):
             x, y = ranges[robot, i] * directions[i, 0], ranges[robot, i] * directions[i, 1]
-            still[robot, i] = not is_within(discs[robot, : counts[robot]], x, y)
+            still[robot, i] = not is_within(discs[robot, :people], x, y)
 
 
 class People:
@@ -254,7 +264,7 @@ class People:
     Attributes:
         tracks: (N, TRACKS) TRACK. Those that are `heeded` are taken for people.
         walking: (N, TRACKS, 3) discs in the robot's frame round those in view who walk. The first `counts` (N,) hold.
-        still: (N, bins) which returns of `BinnedScan.surface` lie outside those discs.
+        still: (N, bins) which returns of `BinnedScan.surface` are on nobody, walking or standing.
     """
 
     def __init__(self, readings: Readings) -> None:
@@ -271,5 +281,4 @@ class People:
     def update(self, readings: Readings) -> None:
         bins = readings.perceive(BinnedScan)
         _follow(readings.status, bins.sensed, bins.shortest, bins.noise, self._scanner, *self._memory)
-        _list_walking(readings.status, self.tracks, self.walking, self.counts)
-        _mark_still(bins.surface, bins.directions, self.walking, self.counts, self.still)
+        _mark_still(readings.status, self.tracks, bins.surface, bins.directions, self.walking, self.counts, self.still)

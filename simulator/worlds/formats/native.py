@@ -12,6 +12,7 @@ from core.errors import UserError
 from core.files import MAX_TEXT_BYTES
 from core.settings import Settings, read_settings, to_toml
 from simulator.worlds.formats.scale import own_scale
+from simulator.worlds.people import Crowd, crowd_of, spelt
 from simulator.worlds.tracing import area_of, outline
 from simulator.worlds.world import (
     ANY_HEADING,
@@ -59,6 +60,7 @@ class _MapFile(Settings, frozen=True, kw_only=True):
     circles: tuple[tuple[float, float, Radius], ...] = ()
     regions: tuple[_Region, ...] = ()
     walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
+    people: str | Crowd = "realistic"
     faults: tuple[Fault, ...] = ()
     page: tuple[Point, Point, Point, Point] | None = None
     floor_at: Point | None = None
@@ -80,6 +82,7 @@ def read(path: Path, scale: float | None) -> World:
         _solids(file, "low_"),
         file.walkers,
         file.faults,
+        crowd_of(file.people),
         page=floor(file.page) if file.page else None,
         floor_at=file.floor_at,
         mapped_from=file.mapped_from,
@@ -145,6 +148,7 @@ def to_text(world: World) -> str:
                 box if upright else ring
             )
     head = {"version": VERSION, "name": world.name, "walkers": world.walkers, "faults": world.faults}
+    head["people"] = spelt(world.people) if world.people != Crowd() else ""
     lines = [to_toml({key: value for key, value in head.items() if value}, _MapFile).rstrip()]
     hints = {"page": world.page, "floor_at": world.floor_at, "mapped_from": world.mapped_from}
     lines += [f"{key} = {_numbers(np.array(value, float))}" for key, value in hints.items() if value is not None]

@@ -4,11 +4,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from msgspec import structs
 
 from core.errors import UserError, suggest
 from robot.footprint import Girth, as_girth
 from simulator.worlds.generators.families import generate
 from simulator.worlds.layout import Layout
+from simulator.worlds.people import CROWDS, Crowd
 from simulator.worlds.roadmap import free_area
 from simulator.worlds.world import FAULTS, World
 
@@ -39,7 +41,15 @@ def suite_world(suite: str, part: str, number: int, scale: float = 1.0) -> World
     elif suite == "hard":
         walkers, faults = {1: (0, int(rng.integers(2, 5))), 2: (0, 0), 3: (20, 1)}[kind]
     chosen = tuple(FAULTS[i] for i in sorted(rng.choice(len(FAULTS), faults, replace=False)))
-    return replace(world, name=f"{suite}:{part}:{number}", walkers=walkers, faults=chosen)
+    people = _any_people(rng) if part == "training" and walkers else world.people
+    return replace(world, name=f"{suite}:{part}:{number}", walkers=walkers, people=people, faults=chosen)
+
+
+def _any_people(rng: np.random.Generator) -> Crowd:
+    """One of the kinds, with its looks and manners drawn anew, so that agents learn people and not one crowd."""
+    bodies, trolleys, heedless = (rng.random(3) ** 2 * (0.8, 0.2, 1)).round(2).tolist()
+    kind = CROWDS[str(rng.choice(list(CROWDS)))]
+    return structs.replace(kind, smallest=0.15, largest=0.3, bodies=bodies, trolleys=trolleys, heedless=heedless)
 
 
 def suite_layout(suite: str, part: str, number: int, girth: Girth | float) -> Layout:

@@ -4,15 +4,22 @@ import math
 
 import numpy as np
 
-from core.compiling import kernel
+from core.compiling import helper, kernel
 from core.geometry import arc_poses, relative
 from core.trigonometry import direction
-from robot.perception.assumptions import STRIDE, WALKER_RADIUS
-from robot.perception.tracking import TRACKS, Tracker, is_walker
+from robot.perception.people.tracks import TRACKS, People
 from robot.readings import Readings
 
+STRIDE, WALKER_RADIUS = 0.5, 0.22  # s and m: the scales of these numbers, which stored agents have learned
+FARTHEST = 4.0  # m
 NEAREST = 2  # walkers described one by one
 RISK_RANGE = 0.7  # m of predicted clearance at which risk falls to 0
+
+
+@helper
+def _counts(track: np.void, reading: np.void) -> bool:
+    is_near = (track["x"] - reading["x"]) ** 2 + (track["y"] - reading["y"]) ** 2 < FARTHEST**2
+    return bool(track["heeded"] and is_near and not track["missed"])
 
 
 @kernel
@@ -37,7 +44,7 @@ def describe(
             nearest[robot, i // 4, i % 4] = 0
         cos, sin = math.cos(reading["heading"]), math.sin(reading["heading"])
         for track in tracks[robot]:
-            if not is_walker(track) or track["missed"] or track["unseen_for"] > 5:
+            if not _counts(track, reading):
                 continue
             x, y = relative(track["x"], track["y"], reading)
             vx, vy = track["vx"] * cos + track["vy"] * sin, track["vy"] * cos - track["vx"] * sin
@@ -73,7 +80,7 @@ def describe_all_round(status: np.ndarray, tracks: np.ndarray, out: np.ndarray) 
         for i in range(3 * count * reading["active"]):
             out[robot, i // count, i % count] = 0
         for track in tracks[robot, : TRACKS * reading["active"]]:
-            if is_walker(track) and not track["missed"]:
+            if _counts(track, reading):
                 x, y = relative(track["x"], track["y"], reading)
                 dx, dy = track["x"] - reading["x"], track["y"] - reading["y"]
                 distance = max(math.hypot(x, y), 2 * WALKER_RADIUS)
@@ -106,4 +113,4 @@ class WalkerSummary:
         return np.asarray(np.hypot(self.nearest[:, 0, 0], self.nearest[:, 0, 1]) > 1 / 2)
 
     def update(self, readings: Readings) -> None:
-        describe(readings.status, readings.perceive(Tracker).tracks, *self._arguments)
+        describe(readings.status, readings.perceive(People).tracks, *self._arguments)
