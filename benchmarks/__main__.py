@@ -6,7 +6,7 @@ import sys
 
 GROUPS = {
     "speed": ("stepping", "trigonometry", "peers", "evaluation", "maps", "startup", "window"),
-    "quality": ("scans", "learning", "drivers", "quorum", "barn", "robots", "crowds"),
+    "quality": ("scans", "learning", "drivers", "quorum", "barn", "robots", "crowds", "indoors"),
     "endurance": ("kills", "monkey", "soak", "executable"),
 }
 MODULES = {name: f"benchmarks.{group}.{name}" for group, names in GROUPS.items() for name in names}

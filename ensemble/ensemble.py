@@ -18,7 +18,7 @@ from robot.perception.recovery import Recovery
 from robot.readings import Readings
 
 CAUTION = 600.0  # the price in log-odds of a sure collision, as the critic foresees it
-WARINESS = 4.0  # that of top speed near people, when the members disagree wholly
+WARINESS = 2.0  # that of top speed near people, when the members disagree wholly
 SabotageKind = Literal["random", "adversarial"]
 
 

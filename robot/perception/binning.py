@@ -80,26 +80,6 @@ def recentre(
             last, last_range = at, distance
 
 
-@helper
-def depth_behind(bins: np.ndarray, angles: np.ndarray, max_range: float, x: float, y: float) -> float:
-    """How far the scan sees past a point in the robot's frame. Without a return it proves nothing, and gives -inf."""
-    i = bin_at(angles, x, y)
-    if not 0 < i < len(bins) - 1:
-        return -math.inf
-    seen = min(bins[i - 1], bins[i], bins[i + 1])
-    return float(seen - math.sqrt(x * x + y * y)) if seen < max_range else -math.inf
-
-
-@helper
-def shows_surface(bins: np.ndarray, angles: np.ndarray, tolerance: float, x: float, y: float) -> bool:
-    """Whether a point in the robot's frame lies on the scan's outline."""
-    i, distance = bin_at(angles, x, y), math.sqrt(x * x + y * y)
-    if not 0 < i < len(bins) - 1:
-        return False
-    right, middle, left = bins[i - 1], bins[i], bins[i + 1]
-    return bool(min(right, middle, left) - tolerance < distance < max(right, middle, left) + tolerance)
-
-
 BIN = math.radians(0.75)
 
 

@@ -9,6 +9,7 @@ import pytest
 from agents.agent import load_agent
 from agents.training.plan import make_plan
 from agents.training.run import Run
+from agents.training.storage import load_plan
 from desktop.preferences import load_preferences
 from ensemble.catalogue import load_driver
 from experiments.evaluation import Trial, evaluate
@@ -65,7 +66,7 @@ def test_settings():
 )
 def test_drivers_drive_as_well_as_when_they_were_stored(name, walkers, success, spl):
     """The figures are the first release's, in 100 episodes of seed 0 on `office`."""
-    row = evaluate([load_driver(name)], ["office"], 100, walkers=walkers)[0].summary()
+    row = evaluate([load_driver(name)], ["office"], 100, walkers=walkers, people="slow")[0].summary()
     assert row["success"] >= success - 0.03 and row["spl"] >= spl - 0.04
 
 
@@ -74,12 +75,13 @@ def test_runs_resume_and_keep_their_identity(home, name):
     before = load_agent(home / "runs" / name)
     steps = Run.reopen(home / "runs" / name).snapshot.steps
     end = Run.reopen(home / "runs" / name, steps=steps + 2000).train()
+    assert load_plan(home / "runs" / name).rules.people == "slow"
     assert (end.state, end.agent.identity) == ("finished", before.identity) and end.agent.record["steps"] > 10_000
 
 
 @pytest.mark.parametrize(
     ("name", "walkers", "seconds", "is_ranked"),
-    [("open_room", 5, 26.39956, True), ("hall.toml", 0, 12.04167, True), ("yard.toml", 0, 8.58333, False)],
+    [("open_room", 5, 26.39956, False), ("hall.toml", 0, 12.04167, False), ("yard.toml", 0, 8.58333, False)],
 )
 def test_races_among_walkers_and_between_places_that_are_no_longer_drawn(home, name, walkers, seconds, is_ranked):
     (map_set,) = load_map_sets([home / "maps" / name if "." in name else name], ROBOT.radius)

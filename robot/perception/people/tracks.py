@@ -20,7 +20,7 @@ from robot.readings import Readings
 #   missed          of those, the seconds for which its place has been in plain view
 #   sightings       how many scans have shown it; 0 marks a free slot
 #   pairs           how many of them showed two legs
-#   arriving        the share of the latest few that showed it on floor that had been free
+#   arriving        the share of the latest scans that showed it on floor that had been free
 #   stood           seconds for which it has been seen not to walk
 #   claims, one, other  this scan's sightings of it
 TRACK = record(
@@ -40,6 +40,7 @@ STALE = 0.1  # s within which a scan repeats the errors of the last one
 WALKING = 0.15  # m/s
 KEPT_HIDDEN, KEPT_MISSED = 5.0, 0.45  # s
 NEW_FOR, BUSY_FOR = 0.8, 20.0  # s
+SURE_AFTER = 0.4  # s over which `arriving` is averaged
 FURNITURE_AFTER = 10.0  # s of standing still
 
 
@@ -151,7 +152,7 @@ def _absorb(track: np.void, one: np.void, other: np.void, seconds: float) -> Non
         track["radius"] += 0.3 * (max(one["width"] / 2 + 0.02, RADIUS) - track["radius"])
     track["unseen"] = track["missed"] = 0.0
     track["sightings"], track["pairs"] = track["sightings"] + 1, track["pairs"] + paired
-    track["arriving"] += 0.25 * ((one["arrived"] or other["arrived"]) - track["arriving"])
+    track["arriving"] += min(seconds / SURE_AFTER, 0.5) * ((one["arrived"] or other["arrived"]) - track["arriving"])
 
 
 @helper
