@@ -19,10 +19,10 @@ UNUSED = re.compile(
 analysis = Analysis(
     ["main.py"],
     datas=[("assets", "assets"), ("maps", "maps"), ("LICENSE", "."), *collect_data_files("optuna.storages", include_py_files=True)],
-    hiddenimports=[*(name for package in OWN for name in collect_submodules(package)), "onnx", "onnxscript", "optuna", "tensorboardX"],
+    hiddenimports=[*(name for package in (*OWN, "rosbags", "cyclonedds") for name in collect_submodules(package)), "onnx", "onnxscript", "optuna", "tensorboardX"],
     excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio"],
     # numba caches a kernel by its source file, and onnxscript reads its own, so those must be real files.
-    module_collection_mode=dict.fromkeys(("core", "robot", "simulator", "agents", "ensemble", "onnxscript"), "py"),
+    module_collection_mode=dict.fromkeys(("core", "robot", "simulator", "agents", "ensemble", "deploy", "onnxscript"), "py"),
     hooksconfig={"matplotlib": {"backends": "Agg"}},
 )
 binaries, datas = (

@@ -5,8 +5,8 @@ import os
 import sys
 
 GROUPS = {
-    "speed": ("stepping", "trigonometry", "peers", "evaluation", "maps", "startup", "window"),
-    "quality": ("scans", "learning", "drivers", "quorum", "barn", "robots", "crowds", "indoors"),
+    "speed": ("stepping", "trigonometry", "peers", "evaluation", "maps", "startup", "window", "latency"),
+    "quality": ("scans", "learning", "drivers", "quorum", "barn", "robots", "crowds", "indoors", "navigator", "ros"),
     "endurance": ("kills", "monkey", "soak", "executable"),
 }
 MODULES = {name: f"benchmarks.{group}.{name}" for group, names in GROUPS.items() for name in names}

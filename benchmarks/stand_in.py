@@ -3,6 +3,7 @@
 It steers by skidding, its tyres slip, its commands arrive late, and its odometry drifts.
 """
 
+import cmath
 import math
 from collections import deque
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from deploy.navigator import Navigator, Odometry
+from deploy.navigator import Navigator
+from deploy.odometry import Odometry
 from deploy.scans import Scan
 
 TIME_STEP, STEPS_BETWEEN_SCANS, LATENCY = 0.002, 25, 0.06
@@ -62,40 +64,65 @@ def _scan(model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) 
     return Scan(ranges, ANGLES[0], ANGLES[1] - ANGLES[0], NEAREST, FARTHEST, data.time)
 
 
+class Jackal:
+    """Among (K, 3) posts. Its odometry begins at the origin."""
+
+    def __init__(self, posts: np.ndarray, start: tuple[float, float, float], seed: int) -> None:
+        self.model, self.rng = _model(posts, start), np.random.default_rng(seed)
+        self.data = mujoco.MjData(self.model)
+        mujoco.mj_forward(self.model, self.data)
+        self._is_post, self._gyro_bias = self.model.geom_group == 3, self.rng.uniform(-0.002, 0.002)
+        self._believed, self._heading = 0j, 0.0
+        self._on_the_way: deque[tuple[float, list[float]]] = deque()
+
+    def scan(self) -> Scan:
+        return _scan(self.model, self.data, self.rng)
+
+    def odometry(self) -> Odometry:
+        """The base's filter fuses the wheels with a gyroscope."""
+        speed, turn_rate = self.data.qvel[6:].mean() * WHEEL_RADIUS, self.data.qvel[5] + self._gyro_bias
+        return Odometry(self._believed.real, self._believed.imag, self._heading, self.data.time, speed, turn_rate)
+
+    def localisation(self) -> tuple[complex, complex]:
+        """The shift and the turn that take the odometry's places to the world's, to within centimetres."""
+        facing = complex(*self.data.body("base").xmat[[0, 3]])
+        turn = facing / abs(facing) * np.exp(-1j * self._heading)
+        return complex(*self.data.qpos[:2] - self.rng.normal(0, 0.02, 2)) - self._believed * turn, turn
+
+    def command(self, linear: float, angular: float) -> None:
+        wheels = [(linear - angular * SKID * y) / WHEEL_RADIUS for _, y in WHEELS]
+        self._on_the_way.append((self.data.time + LATENCY, wheels))
+
+    def advance(self, steps: int = STEPS_BETWEEN_SCANS) -> bool:
+        """Returns whether it has touched a post."""
+        data = self.data
+        for _ in range(steps):
+            while self._on_the_way and self._on_the_way[0][0] <= data.time:
+                data.ctrl[:] = self._on_the_way.popleft()[1]
+            mujoco.mj_step(self.model, data)
+            if self._is_post[data.contact.geom].any():
+                return True
+            self._heading += (data.qvel[5] + self._gyro_bias) * TIME_STEP
+            self._believed += cmath.rect(data.qvel[6:].sum() / 4 * WHEEL_RADIUS * TIME_STEP, self._heading)
+        return False
+
+
 def drive(
     navigator: Navigator, posts: np.ndarray, start: tuple[float, float, float], goal: tuple[float, float, float],
     seconds: float, seed: int,
 ) -> Drive:  # fmt: skip
     """Drive among (K, 3) posts until the robot is within `goal`'s radius, touches one, or runs out of time."""
-    model, rng = _model(posts, start), np.random.default_rng(seed)
-    data = mujoco.MjData(model)
-    mujoco.mj_forward(model, data)
-    is_post, gyro_bias = model.geom_group == 3, rng.uniform(-0.002, 0.002)
-    believed, heading, trace = 0j, 0.0, []
-    on_the_way: deque[tuple[float, list[float]]] = deque()
+    jackal, trace = Jackal(posts, start, seed), []
     navigator.reset()
-    while data.time < seconds:
+    while (data := jackal.data).time < seconds:
         trace.append((data.time, *data.qpos[:2]))
         if math.dist(data.qpos[:2], goal[:2]) < goal[2]:
             return _ended("goal", trace)
-        # The base's filter fuses the wheels with a gyroscope, and localisation gives the goal to within centimetres.
-        speed, turn_rate = data.qvel[6:].mean() * WHEEL_RADIUS, data.qvel[5] + gyro_bias
-        facing = complex(*data.body("base").xmat[[0, 3]])
-        to_goal = complex(*(goal[:2] - data.qpos[:2] + rng.normal(0, 0.02, 2))) * abs(facing) / facing
-        target = believed + to_goal * np.exp(1j * heading)
-        odometry = Odometry(believed.real, believed.imag, heading, data.time, speed, turn_rate)
-        linear, angular, _ = navigator.command(_scan(model, data, rng), odometry, (target.real, target.imag), data.time)
-        on_the_way.append((data.time + LATENCY, [(linear - angular * SKID * y) / WHEEL_RADIUS for _, y in WHEELS]))
-        for _ in range(STEPS_BETWEEN_SCANS):
-            if on_the_way and on_the_way[0][0] <= data.time:
-                data.ctrl[:] = on_the_way.popleft()[1]
-            mujoco.mj_step(model, data)
-            if is_post[data.contact.geom].any():
-                return _ended("collision", trace)
-            heading += (data.qvel[5] + gyro_bias) * TIME_STEP
-            believed += (
-                data.qvel[6:].sum() / 4 * WHEEL_RADIUS * TIME_STEP * complex(math.cos(heading), math.sin(heading))
-            )
+        shift, turn = jackal.localisation()
+        target = (complex(*goal[:2]) - shift) / turn
+        jackal.command(*navigator.command(jackal.scan(), jackal.odometry(), (target.real, target.imag), data.time)[:2])
+        if jackal.advance():
+            return _ended("collision", trace)
     return _ended("timeout", trace)
 
 

@@ -23,4 +23,5 @@ def export(
     for name in (onnx_export.MODEL, onnx_export.DESCRIPTION):
         refuse_existing(out / name, force)
     onnx_export.export(load_driver(driver), out, robot)
-    print(f"Wrote {out / onnx_export.MODEL} and {out / onnx_export.DESCRIPTION}.")
+    print(f"Wrote {out / onnx_export.MODEL} and {out / onnx_export.DESCRIPTION}. They are not enough to drive a robot.")
+    print(*onnx_export.NOT_INCLUDED.values(), sep="\n")

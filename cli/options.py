@@ -27,6 +27,23 @@ RayAddress = Annotated[
 ]
 
 
+DriverName = Annotated[str, Option("--driver", help="An agent, a classical driver, RULE:A,B,C or quorum.")]
+Waypoints = Annotated[
+    list[str] | None,
+    Option("--goal", metavar="X,Y[,RADIANS]", help="A goal in the odometry's frame. Repeat it for waypoints."),
+]
+
+
+def waypoints_of(goals: list[str] | None) -> list[list[float]] | None:
+    from core.errors import UserError
+    from simulator.worlds.formats.table import number
+
+    for goal in goals or ():
+        if goal.count(",") not in (1, 2):
+            raise UserError(f"--goal is X,Y or X,Y,RADIANS with decimal points, not '{goal}'.")
+    return [[number(part.strip(), "--goal") for part in goal.split(",")] for goal in goals] if goals else None
+
+
 def _load_plugins(paths: list[Path] | None) -> list[Path] | None:
     for path in paths or ():
         from ensemble.catalogue import load_plugin

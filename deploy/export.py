@@ -14,6 +14,13 @@ from robot.driver import Driver, everyone
 from robot.model import DEFAULT_ROBOT, Robot, load_robot
 
 MODEL, DESCRIPTION = "model.onnx", "model.json"
+NOT_INCLUDED = {
+    "inputs": "Each input is worked out by a program that is not in the graph: from the scan, the robot's own map and "
+    "plan, its tracks of people, and the memory of the gate and the critic.",
+    "guard": "Nothing in the graph checks for collisions. The guard's verdicts are an input.",
+    "navigator": "Nor does it judge beams with no return, stop on stale data, ramp commands or arrive.",
+    "instead": "To drive with all of these, use `quorumnav drive`, or quorumnav.Navigator from Python.",
+}
 
 
 def export(driver: Driver, folder: str | Path, robot: str | Path | Robot | None = None) -> None:
@@ -50,6 +57,7 @@ def export(driver: Driver, folder: str | Path, robot: str | Path | Robot | None 
     meaning = "Drive the most probable of the robot's actions."
     description = {"version": 1, "driver": driver.name, "inputs": graph.inputs}
     description["outputs"] = {"probabilities": {"shape": ["batch", graph.actions], "meaning": meaning}}
+    description["not_included"] = NOT_INCLUDED
     write_atomically(Path(folder, MODEL), model.model_proto.SerializeToString())
     write_atomically(
         Path(folder, DESCRIPTION), json.dumps(description | {"robot": msgspec.to_builtins(robot)}, indent=1)

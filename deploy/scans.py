@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from core.compiling import kernel
 from robot.model import Robot
 
-SMALL_GAP, WIDEST_GAP = math.radians(2.5), math.radians(15)
+WIDEST_GAP = math.radians(15)  # between a scanner's beams, beyond which nothing is known of what lies between them
+OUT_OF_VIEW, SILENT, FAR, RETURNED = range(4)  # what a beam says. SILENT is a 0 or NaN: it may not mean far at all
 
 
 class Scan(NamedTuple):
@@ -23,41 +25,42 @@ class Scan(NamedTuple):
     stamp: float
 
 
-def resample_scan(scan: Scan, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The range at each of `angles`, and whether the scan covers it.
-
-    Each takes the shortest of the readings on either side of it and of any between it and its
-    neighbours, so no return is lost. As in REP 117, +inf is no return, and NaN or a value outside
-    the sensor's limits is no reading.
-    """
+def kinds_of(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
+    """Each reading's metres, which are inf without a return and 0 if it is too close to measure, and what it says."""
     values = np.asarray(scan.ranges, float)
-    valid = np.isposinf(values) | ((values >= scan.range_min) & (values <= scan.range_max) & (values > 0))
-    if not valid.any():
-        return np.full(len(angles), np.inf), np.zeros(len(angles), bool)
-    bearings = (scan.angle_min + np.flatnonzero(valid) * scan.angle_increment + np.pi) % math.tau - np.pi
-    order = np.argsort(bearings)
-    bearings, values = (
-        np.concatenate([bearings[order] + turn for turn in (-math.tau, 0, math.tau)]),
-        np.tile(values[valid][order], 3),
-    )
-    after = np.searchsorted(bearings, angles - 1e-9).clip(1, len(bearings) - 1)
-    widest = min(max(1.5 * abs(scan.angle_increment), SMALL_GAP), WIDEST_GAP)
-    covered = (bearings[after] - bearings[after - 1] <= widest) | (bearings[after] - angles < 1e-6)
-    before = np.where(bearings[after] - angles < 1e-6, after, after - 1)
-    ranges = np.where(covered, np.minimum(values[before], values[after]), np.inf)
-    spacing = angles[1] - angles[0]
-    for rounding in (np.floor, np.ceil):
-        beams = rounding(((bearings - angles[0]) / spacing).round(4)).astype(int)
-        inside = (beams >= 0) & (beams < len(angles))
-        np.minimum.at(ranges, beams[inside], values[inside])
-    return ranges, covered | np.isfinite(ranges) & (np.abs(bearings[after] - angles) < spacing / 2)
+    returned = ((values >= scan.range_min) & (values < scan.range_max) & (values > 0)) | (values == -np.inf)
+    kinds = np.where(returned, RETURNED, np.where(values >= scan.range_max, FAR, SILENT))
+    return np.where(returned, values.clip(0), np.inf), kinds
 
 
-def is_touching(scan: Scan, robot: Robot) -> bool:
-    """Whether a return lies on the robot's body, or is too close to measure."""
-    values, (x, y, yaw) = np.asarray(scan.ranges, float), robot.lidar.pose
-    close = np.flatnonzero((values >= scan.range_min) & (values > 0) & (values <= robot.radius + math.hypot(x, y)))
-    points = complex(x, y) + values[close] * np.exp(1j * (yaw + scan.angle_min + close * scan.angle_increment))
-    if robot.footprint and len(close):
-        points = points[shapely.intersects_xy(shapely.Polygon(robot.footprint), points.real, points.imag)]
-    return bool((values == -np.inf).any() or (np.abs(points) <= robot.radius + 1e-9).any())
+@kernel
+def _resample(
+    values: np.ndarray, said: np.ndarray, first: float, step: float, angles: np.ndarray, ranges: np.ndarray,
+    kinds: np.ndarray,
+) -> None:  # fmt: skip
+    count, turn, spare = len(values), math.tau / abs(step), max((angles[1] - angles[0]) / abs(step) - 1, 0)
+    is_round = count > turn - 1.5
+    for beam in range(len(angles)):
+        at = ((angles[beam] - first) / step + 0.5) % turn - 0.5
+        ranges[beam], kinds[beam] = math.inf, OUT_OF_VIEW
+        if (at > count - 0.5 and not is_round) or (abs(step) > WIDEST_GAP and abs(at - round(at)) > 0.05):
+            continue
+        for i in range(math.floor(at - spare + 1e-3), math.ceil(at + spare - 1e-3) + 1):
+            if is_round or 0 <= i < count:
+                ranges[beam], kinds[beam] = min(ranges[beam], values[i % count]), max(kinds[beam], said[i % count])
+
+
+def resample_scan(scan: Scan, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `kinds_of`, at each of `angles`. Each takes the shortest reading beside it, so that no return is lost."""
+    ranges, kinds = np.empty(len(angles)), np.empty(len(angles), np.int64)
+    _resample(*kinds_of(scan), float(scan.angle_min), float(scan.angle_increment), angles, ranges, kinds)
+    return ranges, kinds
+
+
+def outline_ranges(robot: Robot) -> np.ndarray:
+    """(beams,) metres from the lidar to where each beam leaves the robot; 0 if it never crosses it."""
+    (x, y, yaw), angles = robot.lidar.pose, robot.lidar.angles
+    body = shapely.Polygon(robot.footprint) if robot.footprint else shapely.Point(0, 0).buffer(robot.radius, 32)
+    ends = 20 * np.column_stack([np.cos(angles + yaw), np.sin(angles + yaw)]) + (x, y)
+    beams = shapely.linestrings(np.stack([np.broadcast_to((x, y), ends.shape), ends], axis=1))
+    return np.nan_to_num(shapely.hausdorff_distance(shapely.intersection(beams, body), shapely.Point(x, y)))

@@ -23,6 +23,7 @@ from desktop.screens.compare.screen import CompareScreen
 from desktop.screens.editor.screen import EditorScreen
 from desktop.screens.race.screen import RaceScreen
 from desktop.screens.replay.screen import ReplayScreen
+from desktop.screens.robot import RobotScreen
 from desktop.screens.screen import Screen
 from desktop.screens.train.screen import TrainScreen
 from desktop.screens.traps import TrapsScreen
@@ -46,12 +47,23 @@ class App:
         self.request, self.ui, self.closing = request, Ui(), False
         self.shell = shell = Shell()
         self.scene = scene = Scene(shell, request)
-        self.replay, self.train = ReplayScreen(shell), TrainScreen(shell, scene)
+        self.replay, self.train = ReplayScreen(shell, scene), TrainScreen(shell, scene)
         self.watch = WatchScreen(shell, scene, self.replay.show, self.train.start_here, hint=not request.screenshot)
         self.compare = CompareScreen(shell, scene, self.replay.show)
         self.race = RaceScreen(shell, scene, self.replay.show)
         self.editor, self.traps = EditorScreen(shell, scene), TrapsScreen(shell)
-        self.screens = [self.watch, self.train, self.compare, self.race, self.replay, self.editor, self.traps]
+        self.robot = RobotScreen(shell, scene)
+        self.screens = [
+            self.watch,
+            self.train,
+            self.compare,
+            self.race,
+            self.replay,
+            self.editor,
+            self.traps,
+            self.robot,
+        ]
+        scene.open_bag = self.replay.open_bag
         scene.come_forward = self.watch.come_forward
         self.watch.come_forward()
 
@@ -94,7 +106,7 @@ class App:
         for number, screen in enumerate(self.screens, 1):
             if button(
                 ui,
-                row.cut_left(100, 4),
+                row.cut_left(94, 4),
                 screen.title,
                 str(number),
                 screen.purpose.split(". ")[0] + ".",

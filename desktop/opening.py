@@ -1,4 +1,4 @@
-"""Opens what the user drops on the window or picks in the dialog: a map, robot, driver, crowd or plug-in."""
+"""Opens what the user drops on the window or picks in the dialog: a map, robot, driver, recording or plug-in."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from agents.agent import CARD, WEIGHTS
 from core.errors import blame
 from core.files import read_text, unused_path, user_folder, write_atomically
 from core.settings import read_toml
+from deploy.ros.bags import SUFFIXES, is_bag
 from desktop.dialogs import Confirm, OpenFile
 from desktop.scene import Scene
 from desktop.shell import Shell
@@ -17,8 +18,10 @@ from simulator.worlds.formats import READERS
 
 def browse(shell: Shell, scene: Scene) -> None:
     folder = Path(shell.preferences.folder) if shell.preferences.folder else Path.cwd()
-    title = "Open a map, a robot, an agent, a recorded crowd or a plug-in"
-    shell.dialog = OpenFile(title, folder, [*READERS, ".py", ".txt"], lambda path: open_path(shell, scene, path))
+    title = "Open a map, a robot, an agent, a recording or a plug-in"
+    shell.dialog = OpenFile(
+        title, folder, [*READERS, *SUFFIXES, ".py", ".txt"], lambda path: open_path(shell, scene, path)
+    )
 
 
 def open_path(shell: Shell, scene: Scene, path: Path) -> None:
@@ -28,6 +31,9 @@ def open_path(shell: Shell, scene: Scene, path: Path) -> None:
     if path.suffix.lower() == ".py":
         words = f"{path.name} is a program, and can do anything that you can. Run it only if you trust it."
         shell.dialog = Confirm("Run this plug-in?", words, "Run it", lambda: _run_plugin(shell, path))
+        return
+    if is_bag(path):
+        scene.open_bag(path)
         return
     if path.suffix.lower() == ".txt":
         scene.play(path)

@@ -80,6 +80,7 @@ class Scene:
 
     Attributes:
         come_forward: brings the screen that shows the drive to the front.
+        open_bag: plays a ROS recording to its driver.
     """
 
     drive: LiveDrive
@@ -87,6 +88,7 @@ class Scene:
     def __init__(self, shell: Shell, request: Request) -> None:
         self.shell = shell
         self.come_forward: Callable[[], None] = lambda: None
+        self.open_bag: Callable[[Path], None] = lambda path: None
         saved = shell.preferences
         given: dict[str, Any] = {
             name: value

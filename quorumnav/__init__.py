@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 __all__ = [
     "AgentDriver", "Command", "Comparison", "Driver", "Ensemble", "Navigator", "Odometry", "Outcome", "Plan", "Poll",
     "PriorMap", "Readings", "Region", "Result", "Robot", "Run", "Scan", "Snapshot", "Step", "UserError", "World",
-    "evaluate", "export", "load_driver", "load_map", "load_plugin", "load_robot", "make_plan", "rule", "save_ensemble",
-    "train",
+    "evaluate", "export", "load_driver", "load_map", "load_plugin", "load_prior_map", "load_robot", "make_plan", "rule",
+    "save_ensemble", "train",
 ]  # fmt: skip
 
 for _name, _preset in {"Navigate": "default", "Thesis": "thesis", "Explore": "explore"}.items():

@@ -7,7 +7,8 @@ from agents.training.shortcut import train
 from core.errors import UserError
 from core.task import Outcome
 from deploy.export import export
-from deploy.navigator import Command, Navigator, Odometry
+from deploy.navigator import Command, Navigator
+from deploy.odometry import Odometry
 from deploy.scans import Scan
 from ensemble.catalogue import load_driver, load_plugin
 from ensemble.ensemble import Ensemble
@@ -20,5 +21,6 @@ from robot.model import Robot, load_robot
 from robot.prior_map import PriorMap
 from robot.readings import Readings
 from simulator.own_reward import Step
+from simulator.prior_maps import load_prior_map
 from simulator.worlds.formats import load_map
 from simulator.worlds.world import Region, World

@@ -6,20 +6,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import shapely
 from msgspec.structs import astuple
 
 from core.errors import UserError
 from robot.prior_map import PriorMap
 from simulator import records
 from simulator.physics.spatial_index import join_indexes
+from simulator.prior_maps import prior_map_of
 from simulator.records import MapArrays
 from simulator.rules import Rules
 from simulator.worlds.formats import load_map
 from simulator.worlds.layout import Layout
 from simulator.worlds.recordings import Recording, load_recording
 from simulator.worlds.roadmap import Roadmap
-from simulator.worlds.world import FAULTS, MAX_WALKERS, Region, World
+from simulator.worlds.world import FAULTS, MAX_WALKERS, Region
 
 START_INSET = 0.2  # m; a start is jittered within its region less this
 HEADING_JITTER = math.radians(5)
@@ -109,8 +109,8 @@ class PackedWorlds:
     def prior_maps(self) -> list[PriorMap]:
         """For each world, the map that the rules give its robots."""
         if isinstance(source := self.rules.prior_map, str):
-            return [_prior_map(load_map(source), self.layouts[0].radius)] * len(self.layouts)
-        return [_prior_map(layout.world, layout.radius) for layout in self.layouts]
+            return [prior_map_of(load_map(source), self.layouts[0].radius / 2)] * len(self.layouts)
+        return [prior_map_of(layout.world, layout.radius / 2) for layout in self.layouts]
 
     def walkers_missing(self, state: np.ndarray) -> str:
         """A sentence, if the episodes that these (N,) states began had room for fewer walkers than were asked for."""
@@ -125,13 +125,6 @@ class PackedWorlds:
         self._links.put(roadmap.links)
         self._parts.put(roadmap.parts)
         return (*roadmap.corner, roadmap.tile_size, self._spots.put(roadmap.spots), roadmap.rows, roadmap.columns)
-
-
-def _prior_map(world: World, radius: float) -> PriorMap:
-    """The world's outlines, in points that are too close together for a robot of `radius` to pass between."""
-    discs = shapely.buffer(shapely.points(world.circles[:, :2]), world.circles[:, 2], quad_segs=3)
-    lines = [*shapely.linestrings(world.segments.reshape(-1, 2, 2)), *discs]
-    return PriorMap(shapely.get_coordinates(shapely.segmentize(lines, radius / 2)))
 
 
 def _jitter(region: Region) -> tuple[float, float, float]:

@@ -173,8 +173,15 @@ class BrakingGuard:
         self._limits = Limits(body_of(robot), dynamics_of(robot), _outline(robot), margin_of(robot), sway_of(robot))
         self._actions = np.array(robot.actions, float)
 
-    def judge(self, readings: Readings, guarded: np.ndarray) -> None:
-        """Set the readings' `safe`, and their `allowed` where the (N,) robots are `guarded`."""
-        memory = readings.perceive(Surroundings).memory
-        _judge(memory, readings.status, readings.commands, self._limits, self._actions, readings.safe, self.permitted)
+    def judge(self, readings: Readings, guarded: np.ndarray, age: float = 0.0, hold: float = 0.0) -> None:
+        """Set the readings' `safe`, and their `allowed` where the (N,) robots are `guarded`.
+
+        On a real robot the readings are `age` seconds old, and an action may have to `hold` for more than a period.
+        """
+        memory, limits, commands = readings.perceive(Surroundings).memory, self._limits, readings.commands
+        if age or hold:
+            latency, period = float(limits.dynamics.latency + age), float(max(limits.dynamics.period, hold))
+            limits = limits._replace(dynamics=limits.dynamics._replace(latency=latency, period=period))
+            commands = commands - (0, 0, age)  # they still arrive when they would have
+        _judge(memory, readings.status, commands, limits, self._actions, readings.safe, self.permitted)
         np.logical_or(self.permitted, ~guarded[:, None], out=readings.allowed)

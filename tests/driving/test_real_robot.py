@@ -11,7 +11,9 @@ from agents.networks.modules import load_weights, make_policy
 from core.errors import UserError
 from core.task import Outcome
 from deploy.export import export
-from deploy.navigator import Navigator, Odometry, Scan
+from deploy.navigator import Navigator
+from deploy.odometry import Odometry
+from deploy.scans import Scan
 from ensemble.catalogue import load_driver
 from ensemble.rules import RULES
 from robot.driver import everyone

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from deploy.navigator import Navigator, Odometry, Scan
+from deploy.navigator import Navigator
+from deploy.odometry import Odometry
+from deploy.scans import Scan
 from tests.support import reference
 
 

@@ -1,8 +1,13 @@
 """Replay: scrub through an episode with its votes, and save it as a GIF or a picture."""
 
+from pathlib import Path
+
 from assets import COLOURS
 from core.files import unused_path, user_folder
+from deploy.ros.replay import Played, replay_bag
+from desktop.scene import Scene
 from desktop.screens.replay import film
+from desktop.screens.replay.bag import BagView
 from desktop.screens.screen import SIDE, Screen
 from desktop.shell import Shell
 from desktop.theme import BODY, LARGE
@@ -21,31 +26,48 @@ class ReplayScreen(Screen):
     title = "Replay"
     purpose = (
         "Go through an episode decision by decision, with every member's vote. Episodes come here from the Replay "
-        "button on Watch, from a failure on Compare, and from a race."
+        "button on Watch, from a failure on Compare, and from a race. Drop a ROS recording on the "
+        "window to see what the driver on Watch would have done."
     )
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, scene: Scene) -> None:
         super().__init__(shell)
-        self.replay: Replay | None = None
+        self.scene = scene
+        self.replay: Replay | BagView | None = None
         self.stage, self.seconds, self.playing = Stage(), 0.0, False
 
     @property
     def moving(self) -> bool:
         return self.playing
 
-    def show(self, replay: Replay) -> None:
+    def show(self, replay: Replay | BagView) -> None:
         self.replay, self.stage, self.seconds, self.playing = replay, Stage(), 0.0, True
         self.come_forward()
+
+    def open_bag(self, path: Path) -> None:
+        """Play a ROS recording to the driver and robot that are on Watch."""
+        driver, robot = self.shell.library.driver(self.scene.choices.driver), self.scene.drive.robot
+        members = [member.name for member in driver.members or [driver]]
+
+        def show(played: Played) -> None:
+            self.show(BagView(self.shell, played, members, lambda saved: self.scene.change(map=str(saved))))
+
+        self.shell.jobs.start(
+            "Reading", lambda job: replay_bag(path, driver, robot, keep=True, report=job.report), show
+        )
 
     def draw(self, ui: Ui, box: Box, seconds: float) -> None:
         if (replay := self.replay) is None:
             middle = ui.panel(box).middle(700, 70)
             ui.text(middle.cut_top(30), "Nothing to replay yet", size=LARGE, bold=True, align="centre")
-            advice = "Press Replay on the Watch screen, or click a failure on the Compare screen."
+            advice = "Press Replay on Watch, click a failure on Compare, or drop a ROS recording on the window."
             ui.text(middle, advice, COLOURS.muted, align="centre")
             return
         side = ui.panel(box.cut_right(SIDE + 20, 8))
         self._draw_transport(ui, box.cut_bottom(ROW), replay, seconds)
+        if isinstance(replay, BagView):
+            replay.draw(ui, box, side, self.stage, self.seconds)
+            return
         film.draw_moment(self.stage.show(ui, box, replay.world), self.stage.camera, replay, self.seconds)
         self.stage.navigate(ui)
         self._draw_saving(ui, side.cut_bottom(ROW), replay)
@@ -59,7 +81,7 @@ class ReplayScreen(Screen):
                 ui, side, replay.robot, replay.members, replay.ballots[i], replay.allowed[i], replay.actions[i]
             )
 
-    def _draw_transport(self, ui: Ui, row: Box, replay: Replay, seconds: float) -> None:
+    def _draw_transport(self, ui: Ui, row: Box, replay: Replay | BagView, seconds: float) -> None:
         end = replay.times[-1]
         if button(ui, row.cut_left(108), "Pause" if self.playing else "Play", "Space", lit=not self.playing):
             self.playing, self.seconds = not self.playing, self.seconds * (self.seconds < end)

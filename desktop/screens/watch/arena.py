@@ -15,6 +15,7 @@ from desktop.theme import BODY, LARGE, SMALL, px
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, button, toggle
 from desktop.widgets.mosaic import ENDINGS
+from desktop.widgets.sensed import draw_track, way_of
 from desktop.widgets.stage import Stage
 from desktop.widgets.ui import Ui
 from desktop.widgets.votes import draw_arcs
@@ -102,15 +103,9 @@ class Arena:
             drawing.draw_line(surface, camera, plan, COLOURS.good)
 
     def _draw_tracks(self, surface: pygame.Surface) -> None:
-        """A ring round each person whom the robot tracks, and a line to where it expects them in a second."""
-        simulation, camera = self.drive.simulation, self.stage.camera
-        if people := simulation.readings.percepts.get(People):
+        if people := self.drive.simulation.readings.percepts.get(People):
             for track in people.tracks[0, people.tracks["heeded"][0]]:
-                now = np.array([track["x"], track["y"]])
-                place, later = self._on_map(np.array([now, now + np.array([track["vx"], track["vy"]])]))
-                colour = COLOURS.faint if track["unseen"] > 0.3 else COLOURS.text
-                drawing.draw_disc(surface, camera, place, track["radius"] + 0.08, colour, width=1)
-                drawing.draw_line(surface, camera, [place, later], colour)
+                draw_track(surface, self.stage.camera, track, self._on_map(way_of(track)))
 
     def _draw_transport(self, ui: Ui, row: Box) -> None:
         drive = self.drive

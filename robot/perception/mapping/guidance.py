@@ -16,11 +16,13 @@ from robot.perception.mapping.occupancy_grid import (
     HEADER,
     MARGIN,
     POINT,
+    SHADED,
     SIDE,
     STUCK,
     STUCK_ONE,
     SWEPT,
     TIGHT,
+    TRODDEN,
 )
 from robot.perception.mapping.path_planning import CELL, COST, HEAP_SIZE, LONGEST_PATH, cost_at, search
 from robot.perception.mapping.priors import extend_walls
@@ -245,7 +247,7 @@ class GridPlanner:
         place_grids(status, self.cell, self.headers, self.cells)
         if readings.prior_map:
             for robot in np.flatnonzero(readings.active & ~self.headers["mapped"]).tolist():
-                draw_prior(self.headers, self.cells, robot, readings.prior_map(robot).occupied, self.cell)
+                draw_prior(self.headers, self.cells, robot, readings.prior_map(robot).blocked, self.cell)
         guide(bins.surface, bins.angles, bins.directions, bins.noise, bins.max_range, still, status, *self._arguments)
 
     def returns(self, robot: int) -> np.ndarray:
@@ -257,6 +259,12 @@ class GridPlanner:
     def plan(self, robot: int) -> np.ndarray:
         """(K, 2) the rest of the path, in metres in the odometry frame."""
         return self._centres(robot, self.paths[robot, self.headers[robot]["cursor"] : self.headers[robot]["length"], 0])
+
+    def walls_on_plan(self, robot: int) -> np.ndarray:
+        """(K, 2) the part of that which leads through something that the robot has seen, for want of a better way."""
+        path = self.paths[robot, self.headers[robot]["cursor"] + 1 : self.headers[robot]["length"], 0]
+        values = self.cells[robot, path]
+        return self._centres(robot, path[(values & BLOCKED > 0) & (values & (SHADED | TRODDEN) == SHADED)])
 
     def _centres(self, robot: int, cells: np.ndarray) -> np.ndarray:
         rows, columns = np.divmod(cells, SIDE)

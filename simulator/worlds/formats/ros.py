@@ -30,17 +30,32 @@ KEYS = dict.fromkeys(("image", "resolution", "origin"), ".*") | {
 UNKNOWN_GREYS = (SAVERS_UNKNOWN, 128)  # the second is Cartographer's
 
 
-def read(path: Path, scale: float | None, image: Path | None = None) -> World:
-    """`image` takes the place of the one that the file names."""
+def _read_grid(path: Path, image: Path | None) -> tuple[dict[str, Any], float, Path, np.ndarray, np.ndarray | None]:
+    """The file's table and resolution, and its image with its brightness and opacity."""
     table = _read_yaml(path)
     resolution = number(_scalar(table, "resolution"), "resolution")
     if resolution <= 0:
         raise UserError(f"resolution must be above 0, not {resolution:g}.")
-    x, y, yaw = _origin(table, read_text(path))
     image = image or _find_image(path, _scalar(table, "image"))
-    is_free = _free_greys(table, blur=12 if image.suffix.lower() in (".jpg", ".jpeg") else 1)
     with blame(image.name):
-        brightness, opacity = read_image(image)
+        return table, resolution, image, *read_image(image)
+
+
+def read_mask(path: Path) -> tuple[np.ndarray, float]:
+    """Of a keep-out mask: the (K, 2) centres of its occupied cells, and their width."""
+    table, resolution, _, brightness, _ = _read_grid(path, None)
+    (x, y, yaw), threshold = _origin(table, read_text(path)), _scalar(table, "occupied_thresh", "0.65")
+    darkness = brightness / 255 if _scalar(table, "negate", "0").lower() in ("1", "true") else 1 - brightness / 255
+    is_raw = _scalar(table, "mode", "").lower() == "raw"
+    forbidden = brightness == 100 if is_raw else darkness >= number(threshold, "occupied_thresh")
+    return (np.argwhere(forbidden)[:, ::-1] + 0.5) * resolution @ rotation(yaw) + (x, y), resolution
+
+
+def read(path: Path, scale: float | None, image: Path | None = None) -> World:
+    """`image` takes the place of the one that the file names."""
+    table, resolution, image, brightness, opacity = _read_grid(path, image)
+    x, y, yaw = _origin(table, read_text(path))
+    is_free = _free_greys(table, blur=12 if image.suffix.lower() in (".jpg", ".jpeg") else 1)
     free = is_free[brightness]
     if opacity is not None and _scalar(table, "mode", "").lower() != "raw":
         free &= opacity == 255
