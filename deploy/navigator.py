@@ -87,7 +87,7 @@ class Navigator:
         self.readings = self.senses.readings
         self.planner: GridPlanner | None = None
         self._guard, self._dynamics = BrakingGuard(self.readings), dynamics_of(braking)
-        self._smoother = Smoother(self.robot.drive, self.robot.period) if self.robot.drive else None
+        self._smoother = Smoother(self.robot.drive) if self.robot.drive else None
         self._speeds, self._turn_rates = np.array(self.robot.actions).T
         self._called_at, self._longest_wait = math.nan, 0.0
         self.reset()
@@ -130,7 +130,8 @@ class Navigator:
         if self._smoother and (is_urgent or command.reason in (ARRIVED, NO_GOAL, OUT_OF_REACH)):
             self._smoother.stop()  # it stops as hard as the base can
         elif self._smoother:
-            linear, angular = self._smoother.shape(linear, angular, self.senses.course.latest.turn_rate, stamp)
+            measured, lasts = self.senses.course.latest.turn_rate, self._longest_wait or self.robot.period
+            linear, angular = self._smoother.shape(linear, angular, measured, stamp, lasts)
         return Command(linear, angular, command.reason)
 
     def _aim(self, waypoints: np.ndarray | None, odometry: Odometry) -> None:

@@ -47,6 +47,7 @@ class Fix(NamedTuple):
     pose: Pose
     speed: float
     turn_rate: float
+    is_mean: bool  # whether the velocities are those since the fix before, and not of this moment
 
     def after(self, seconds: float) -> Pose:
         step = cmath.rect(self.speed * seconds, self.turn_rate * seconds / 2)
@@ -86,7 +87,15 @@ class Course:
                     speed = (speed + moved.x / seconds) / 2
         speed = speed if odometry.speed is None else odometry.speed
         turn_rate = turn_rate if odometry.turn_rate is None else odometry.turn_rate
-        fixes.append(Fix(stamp, pose, min(max(speed, -fastest), fastest), min(max(turn_rate, -sharpest), sharpest)))
+        fixes.append(
+            Fix(
+                stamp,
+                pose,
+                min(max(speed, -fastest), fastest),
+                min(max(turn_rate, -sharpest), sharpest),
+                odometry.turn_rate is None,
+            )
+        )
         while len(fixes) > 2 and fixes[1].stamp < stamp - KEPT_FOR:
             fixes.popleft()
         return is_lost
@@ -97,4 +106,11 @@ class Course:
 
     def at(self, stamp: float) -> Fix:
         nearest = min(self._fixes, key=lambda fix: abs(fix.stamp - stamp))
-        return nearest._replace(stamp=stamp, pose=nearest.after(stamp - nearest.stamp))
+        nearest = next((fix for fix in self._fixes if fix.is_mean and fix.stamp >= stamp), nearest)
+        fix, i = nearest._replace(stamp=stamp, pose=nearest.after(stamp - nearest.stamp)), self._fixes.index(nearest)
+        if not nearest.is_mean or i < 2:
+            return fix
+        first, before = self._fixes[i - 2], self._fixes[i - 1]  # a mean lags, so follow the trend of the last two
+        share = min((2 * stamp - nearest.stamp - before.stamp) / (nearest.stamp - first.stamp), 1)
+        speed, turn_rate = (now + share * (now - was) for now, was in zip(nearest[2:4], before[2:4], strict=True))
+        return fix._replace(speed=speed, turn_rate=turn_rate)

@@ -8,7 +8,7 @@ from deploy.keep_out import draw_zones
 from deploy.odometry import Course, Odometry, Pose
 from deploy.scan_matching import ScanMatcher
 from deploy.scans import Scan, outline_ranges, resample_scan
-from deploy.silence import Silence
+from deploy.silence import LOST_BEAMS, Silence
 from robot.model import Robot
 from robot.perception.people.tracks import People
 from robot.prior_map import PriorMap
@@ -33,6 +33,7 @@ class Senses:
         self.readings.vouched = np.zeros_like(self.readings.scan)
         self._silence, self._matcher, self._outline = Silence(robot), ScanMatcher(robot.lidar), outline_ranges(robot)
         self._mount, self._angles = Pose(*robot.lidar.pose), robot.lidar.angles
+        self._bridge = min(2 * math.ceil(LOST_BEAMS / 2 / robot.lidar.spacing) + 1, robot.lidar.beams)
         self.trouble, self.epoch, self._scanned_at = "", math.nan, math.nan
         self.forget()
 
@@ -71,13 +72,15 @@ class Senses:
         readings, lidar, prior = self.readings, self.readings.robot.lidar, self._prior_map
         is_touching = (np.maximum(ranges, scan.range_min) < self._outline - INSIDE - 3 * lidar.noise).any()
         ranges, stamp = np.maximum(ranges, self._outline + 1e-3), float(readings.stamp[0])
+        sensed = ranges
         ranges, vouched = self._silence.interpret(ranges, kinds, float(scan.range_max), eye, stamp, self._people())
         if prior and len(prior.keep_out):
             first = eye_on_map.heading + self._angles[0]
             draw_zones(prior.keep_out, prior.resolution, eye_on_map.x, eye_on_map.y, first, lidar.spacing, ranges)
         assert readings.vouched is not None
         readings.scan[0] = ranges.clip(np.maximum(self._outline, lidar.min_range) + 1e-3, lidar.max_range)
-        readings.vouched[0] = vouched
+        readings.measured = (np.convolve(ranges == sensed, np.ones(self._bridge), "same") > 0)[None]  # or is bridged
+        readings.vouched[0], readings.loses_returns = vouched, self._silence.loses_returns
         self.trouble = (
             "blind: the scan has no valid reading" if self._silence.is_dead
             else "blocked: something is touching the robot, or too close to measure" if is_touching

@@ -25,6 +25,7 @@ SETTLED, LONGEST = 0.25, 30.0  # s for which a return must have been there to be
 LOST_BEAMS, SAME_SURFACE = math.radians(4.5), 0.3  # the widest gap that is bridged, and the most m that it spans
 ASIDE, SEEN_THROUGH = 0.2, 0.15  # m: no return may be so near one that is missed; a return so far behind it erases it
 WIDE_GAP, DARK_SHARES = math.radians(60), (0.15, 0.5)  # of a narrow and of a wide gap that, missed, makes it all dark
+PATCHY = 0.003  # the share of beams that, usually missed, makes a scanner patchy
 DEAD = 0.02  # the share of beams that, missed while nothing returns, means that the scanner has failed
 
 
@@ -171,7 +172,12 @@ class Silence:
         rim = robot.radius + math.hypot(*robot.lidar.pose[:2])
         self._distances = rim + 0.25, rim + 0.2 + stopping_distance(robot, 0.5 * robot.top_speed)
         self._missed, self._has_returned, self.is_dead = np.empty(robot.lidar.beams), False, False
+        self._missing = 0.0  # the share of beams, lately
         self.forget()
+
+    @property
+    def loses_returns(self) -> bool:
+        return self._missing > PATCHY
 
     def forget(self) -> None:
         self._grid["last"] = self._grid["crossed"] = -math.inf
@@ -191,4 +197,5 @@ class Silence:
         self._has_returned |= returns
         never_worked = not (self._has_returned or (kinds == FAR).any())
         self.is_dead = not returns and (self.is_dead or never_worked or lacking > DEAD * len(kinds))
+        self._missing += 0.1 * (float(np.isfinite(self._missed).mean()) - self._missing)
         return scan, vouched

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -93,7 +94,6 @@ class Ensemble(Driver):
 
     def start(self, robot: Robot, count: int) -> None:
         self.reset_weights(count)
-        self._motions = np.array(robot.actions) / (robot.top_speed, robot.top_turn_rate or 1)
         for member in self.members:
             member.start(robot, count)
 
@@ -115,7 +115,10 @@ class Ensemble(Driver):
         """Apply the rule to `ballots`. No member's vote goes to an action that the guard forbids."""
         ballots = usable(self.ballots, readings.allowed)
         weights = self.gate.weights(readings, ballots) if self.rule in GATED else self.weights
-        self.disagreement, self.slowing = disagreement(ballots, weights, self._motions), np.zeros(ballots.shape[1])
+        self.disagreement, self.slowing = (
+            disagreement(ballots, weights, _motions(readings.robot)),
+            np.zeros(ballots.shape[1]),
+        )
         self.prices = prices = self._prices(readings, self.disagreement) if self.rule == "arbiter" else 0.0
         verdict = RULES[self.rule](Poll(ballots, self.draws(readings), self.merits, weights, prices))
         if self.rule in STOCK_RULES:
@@ -126,7 +129,12 @@ class Ensemble(Driver):
         """The critic's, and among people a price on speed that rises with the (N,) `warning`."""
         dangers = (FrontierProspects if self.explores else GoalProspects).of(readings).dangers
         self.slowing = warning * readings.perceive(Recovery).crowded
-        return np.asarray(CAUTION * dangers + WARINESS * self.slowing[:, None] * self._motions[:, 0].clip(0))
+        return np.asarray(CAUTION * dangers + WARINESS * self.slowing[:, None] * _motions(readings.robot)[:, 0].clip(0))
+
+
+@lru_cache(maxsize=16)
+def _motions(robot: Robot) -> np.ndarray:
+    return np.asarray(np.array(robot.actions) / (robot.top_speed, robot.top_turn_rate or 1))
 
 
 def disagreement(ballots: np.ndarray, weights: np.ndarray, motions: np.ndarray) -> np.ndarray:

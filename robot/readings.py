@@ -46,6 +46,8 @@ class Readings:
         scan: (N, beams) metres, in the lidar's own frame, rightmost first. No return reads the maximum range.
         camera_on: whether the scan includes the depth camera's returns.
         vouched: (N, beams) from a real scanner, how far each beam can show free floor; 0 if it gave no reading.
+        measured: (N, beams) from a real scanner, false where the scan has an obstacle that is only presumed.
+        loses_returns: whether that scanner has been missing things, so that no return is no sign of an empty place.
         odometry: (N, 3) x, y and heading, from the episode's start. It drifts.
         velocities: (N, 2) the speed and turn rate that odometry measures.
         commands: (N, K, 3) the latest commands, as `robot.motion` describes.
@@ -70,6 +72,8 @@ class Readings:
         self.velocities: np.ndarray = structured_to_unstructured(status[["speed", "turn_rate"]])
         self.commands = new_commands(robot, count)
         self.camera_on = False
+        self.measured: np.ndarray | None = None
+        self.loses_returns = False
         self.vouched: np.ndarray | None = None
         self.prior_map: Callable[[int], PriorMap] | None = None
         self.goal_bearing, self.goal_distance = status["goal_bearing"], status["goal_distance"]

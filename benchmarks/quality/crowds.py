@@ -22,7 +22,7 @@ from simulator.worlds.recordings import load_recording
 EPISODES, SABOTAGED = 500, 100  # of each scene
 SCENES = (("eth", "kobuki"), ("students03", "kobuki"), ("eth", "jackal"), ("students03", "jackal"), ("circle", ""))
 VOTES = "votes alone"
-RULE = "product"  # the best rule without the critic, on zara01
+RULE = "product"  # it did better on zara01 than `gate`
 
 
 @cache

@@ -1,4 +1,4 @@
-"""`Navigator` in closed loop, in each of a real robot's troubles, with each way to say "no return" and at three rates."""
+"""`Navigator` in closed loop in a real robot's troubles, with each way to say "no return", at three rates."""
 
 from benchmarks.common import show
 from deploy.navigator import Navigator

@@ -52,7 +52,7 @@ def in_words(health: dict[str, Any]) -> list[str]:
     lines = [
         f"{beams} beams over {view:.0f}°, to {reach:.3g} m, at {rate:.1f} Hz.",
         f"{health['no_return']:.0%} of beams have no return{lost}.",
-        f"The longest gap is {health['longest_gap']:.2f} s, and scans are {health['delay']:.2f} s old when recorded.",
+        f"The longest gap is {health['longest_gap']:.2f} s, and scans are {health['delay']:z.2f} s old when recorded.",
     ]
     lines += [f"Scans with no return at all: {health['empty_scans']}."] * bool(health["empty_scans"])
     return lines + [f"Scans out of order: {health['out_of_order']}."] * bool(health["out_of_order"])

@@ -64,7 +64,9 @@ def replay_bag(
                 continue
             report(len(speeds) / bag.scans)
             health.add(scan, recorded_at)
-            session.odometry = session.odometry if last else Odometry(0, 0, 0, scan.stamp)
+            if not last:  # it stands on purpose, so each scan begins a new errand
+                session.odometry = Odometry(0, 0, 0, scan.stamp)
+                session.go_to(goal or [(0, 0)])
             command = session.step(max(scan.stamp, session.odometry.stamp if session.odometry else 0))
             is_mapped = moments and len(speeds) % max(bag.scans // MOST_MAPS, 1)
             if moment := moment_of(session, moments[-1].returns if is_mapped else None if keep else np.zeros(0)):

@@ -132,10 +132,10 @@ def test_the_stand_in_crosses_a_field_of_posts(seed):
 
 
 def test_commands_ramp_and_a_sluggish_turn_is_made_up_for():
-    smoother, sent = Smoother(JACKAL.drive, 0.1), (0, 0)
-    assert [smoother.shape(2, 0, 0, t)[0] for t in (0, 0.05, 0.1)] == pytest.approx([0.4, 0.6, 0.8])
+    smoother, sent = Smoother(JACKAL.drive), (0, 0)
+    assert [smoother.shape(2, 0, 0, t, 0.05)[0] for t in (0, 0.05, 0.05, 0.1)] == pytest.approx([0.2, 0.4, 0.4, 0.6])
     for stamp in np.arange(0.15, 8, 0.05):
-        sent = smoother.shape(0, 1, 0.8 * sent[1], stamp)
+        sent = smoother.shape(0, 1, 0.8 * sent[1], stamp, 0.05)
     assert sent == pytest.approx((0, 1.25), abs=0.01)
 
 

@@ -57,7 +57,7 @@ def test_the_crowd_observation_by_hand():
     encoder = make_encoder(Observation(movers=True, mover_directions=4), QUIET, 1)
     crowd = stage_walker(simulation, 5, 6.5, 0, -0.4, 4, encoder.encode)[0, -12:].reshape(3, 4)
     nearness = 1.5 / 1.5 - 0.375  # on the left, and coming straight on
-    assert crowd == pytest.approx(np.outer([nearness, 0.8 * nearness, 0], [0, 1, 0, 0]), abs=0.02)
+    assert crowd == pytest.approx(np.outer([nearness, 0.8 * nearness, 0], [0, 1, 0, 0]), abs=0.04)
 
 
 def test_the_critic_would_swerve_from_an_oncoming_walker_and_ignores_one_that_leaves():

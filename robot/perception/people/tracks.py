@@ -174,7 +174,7 @@ def _review(track: np.void, ranges: np.ndarray, reading: np.void, scanner: Scann
 
 @kernel
 def _follow(
-    status: np.ndarray, sensed: np.ndarray, shortest: np.ndarray, noise: np.ndarray, scanner: Scanner,
+    status: np.ndarray, sensed: np.ndarray, shortest: np.ndarray, free: np.ndarray, noise: np.ndarray, scanner: Scanner,
     earlier: np.ndarray, poses: np.ndarray, clocks: np.ndarray, busy_until: np.ndarray, sightings: np.ndarray,
     suitors: np.ndarray, costs: np.ndarray, everyone: np.ndarray,
 ) -> None:  # fmt: skip
@@ -208,7 +208,7 @@ def _follow(
             track["heeded"] = track["sightings"] > 0 and (track["has_moved"] or is_new)
             if is_walking(track) and not track["unseen"]:
                 busy_until[robot] = reading["stamp"] + BUSY_FOR
-        _keep_scan(shortest[robot], reading, anew, scans, taken_at)
+        _keep_scan(free[robot], reading, anew, scans, taken_at)
 
 
 @helper
@@ -281,5 +281,9 @@ class People:
 
     def update(self, readings: Readings) -> None:
         bins = readings.perceive(BinnedScan)
-        _follow(readings.status, bins.sensed, bins.shortest, bins.noise, self._scanner, *self._memory)
+        sensed, free = bins.sensed, bins.shortest
+        if readings.measured is not None:
+            sensed = np.where(bins.least_of(readings.measured), sensed, np.float32(bins.max_range))
+            free = free * (free < bins.max_range) if readings.loses_returns else free
+        _follow(readings.status, sensed, bins.shortest, free, bins.noise, self._scanner, *self._memory)
         _mark_still(readings.status, self.tracks, bins.surface, bins.directions, self.walking, self.counts, self.still)
