@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,16 +15,17 @@ MAX_WAYPOINTS = 10_000
 SAME_GOAL = 1.0  # m by which localisation may move a goal
 PASSED, HOLDS = 0.5, 0.2  # m: near enough to a waypoint, and how far beyond its radius an arrival holds
 FACING, STILL_FACING = 0.06, 0.25  # radians, likewise
-STALLED, MOVED = 3.0, 0.25  # s besides turning round, and m
+STALLED, MOVED = 2.0, 3.0  # s besides turning round and driving so many radii, which backing off does not reach
 AT_THE_WALL, SURE_AFTER, SEALED_FOR = 1.2, 2.0, 30.0  # m and s: to see that a wall is there, and to believe the map
+LINGER = 12.0  # s for which someone who was near may still be what is in the way
 GROUND, FRUITLESS = 0.75, 25.0  # m of a square of ground, and m that could have been driven without reaching a new one
 
 
 def as_waypoints(goal: Goal) -> np.ndarray:
     """(K, 3) x, y and heading, which is inf where there is none. A copy, so that the caller may change theirs."""
     try:
-        rows = [goal] if len(goal) and np.ndim(goal[0]) == 0 else goal
-        points = np.array([(*row, math.inf) if len(row) == 2 else row for row in rows], float)  # type: ignore[arg-type, misc]
+        rows: Any = [goal] if len(goal) and np.ndim(goal[0]) == 0 else goal
+        points = np.array([(*row, math.inf) if len(row) == 2 else row for row in rows], float)
         if points.ndim == 2 and points.shape[1] == 3 and len(points) <= MAX_WAYPOINTS:
             return points
     except TypeError, ValueError, KeyError:
@@ -42,6 +44,7 @@ class Errand:
     def __init__(self, waypoints: np.ndarray, robot: Robot, radius: float) -> None:
         self.waypoints, self.number, self._robot, self._radius = waypoints, 0, robot, radius
         self.has_arrived = self._is_facing = False
+        self._alone_for = math.inf
         self._hope()
 
     def _hope(self) -> None:
@@ -90,14 +93,21 @@ class Errand:
 
     @property
     def is_stalled(self) -> bool:
-        return self._still_for > STALLED + math.pi / (self._robot.top_turn_rate or 1)
+        robot = self._robot
+        return self._still_for > STALLED + math.pi / (robot.top_turn_rate or 1) + MOVED * robot.radius / robot.top_speed
+
+    @property
+    def is_among_people(self) -> bool:
+        return self._alone_for < LINGER
 
     def review(self, planner: GridPlanner, reading: np.void, is_crowded: bool) -> None:
         """Call for each scan while the robot is under way."""
         robot, here, seconds = self._robot, complex(reading["x"], reading["y"]), reading["stamp"] - self._stamp
         self._stamp, seconds = reading["stamp"], seconds if seconds < 1 else 0.0
         self._still_for += seconds
-        if abs(here - self._anchor) > MOVED:
+        self._alone_for = 0.0 if is_crowded else self._alone_for + seconds
+        is_crowded = self.is_among_people
+        if abs(here - self._anchor) > MOVED * robot.radius:
             self._anchor, self._still_for = here, 0.0
         square = round(here.real / GROUND), round(here.imag / GROUND)
         self._fruitless_for = (self._fruitless_for + seconds * (not is_crowded)) * (square in self._ground)

@@ -161,6 +161,7 @@ class Navigator:
         is_crowded = bool(readings.perceive(Recovery).crowded[0])
         if errand and not self.driver.explores:
             errand.review(planner, status, is_crowded)
+            is_crowded = errand.is_among_people
         if errand and errand.is_out_of_reach:
             return self._stop(OUT_OF_REACH)
         if not readings.safe.any():

@@ -70,7 +70,9 @@ class Senses:
 
     def _see(self, scan: Scan, ranges: np.ndarray, kinds: np.ndarray, eye: Pose, eye_on_map: Pose) -> None:
         readings, lidar, prior = self.readings, self.readings.robot.lidar, self._prior_map
-        is_touching = (np.maximum(ranges, scan.range_min) < self._outline - INSIDE - 3 * lidar.noise).any()
+        inside = self._outline - INSIDE - 3 * lidar.noise
+        is_touching = (np.maximum(ranges, scan.range_min) < inside).any()
+        is_touching |= scan.range_min < inside.min() and np.isneginf(scan.ranges).any()  # even out of its view
         ranges, stamp = np.maximum(ranges, self._outline + 1e-3), float(readings.stamp[0])
         sensed = ranges
         ranges, vouched = self._silence.interpret(ranges, kinds, float(scan.range_max), eye, stamp, self._people())

@@ -48,7 +48,7 @@ def _place(grid: np.ndarray, x: float, y: float) -> np.void:
     place, lap = grid[(row & SIDE - 1) * SIDE + (column & SIDE - 1)], (row >> 8) * 65536 + (column >> 8)
     if place["lap"] != lap:
         place["lap"], place["last"], place["crossed"] = lap, -math.inf, -math.inf
-    return place  # type: ignore[no-any-return]
+    return place
 
 
 @helper

@@ -62,4 +62,4 @@ class Frames:
         if not np.isfinite(up + down).all():
             return None
         whole = np.linalg.solve(down, up)
-        return Pose(*whole[:2, 3].tolist(), math.atan2(whole[1, 0], whole[0, 0])), bool(whole[2, 2] < 0)
+        return Pose(float(whole[0, 3]), float(whole[1, 3]), math.atan2(whole[1, 0], whole[0, 0])), bool(whole[2, 2] < 0)

@@ -27,7 +27,7 @@ def scan_of(message: Any) -> Scan:
     if len(message.ranges) > MOST_READINGS:
         raise UserError(f"a scan has {len(message.ranges):,} readings; the limit is {MOST_READINGS:,}.")
     limits = (message.angle_min, message.angle_increment, message.range_min, min(message.range_max, 1000))
-    return Scan(np.asarray(message.ranges, float), *map(float, limits), seconds_of(message))  # type: ignore[call-arg, arg-type]
+    return Scan(np.asarray(message.ranges, float), *map(float, limits), seconds_of(message))  # type: ignore[call-arg]
 
 
 def odometry_of(message: Any) -> Odometry:
@@ -52,7 +52,7 @@ class Session:
         self.scan: Scan | None = None
         self.odometry: Odometry | None = None
         self.goal: tuple[str, np.ndarray] | None = None
-        self._pursued = self.goal
+        self._pursued: object = None
         self.mount, self.is_mount_known, self._is_upside_down = Pose(*robot.lidar.pose), False, False
         self.odometry_frame, self.base_frame, self._scan_frame = "odom", "base_link", ""
         self._mounted_at, self.command = -math.inf, Command(0, 0, "there is no scan or no odometry")

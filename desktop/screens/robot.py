@@ -51,10 +51,8 @@ class RobotScreen(Screen):
 
     def _connect(self) -> None:
         fields, version, robot = self.fields, int(self.version[-1]), self.scene.drive.robot
-        topics, cap = (
-            Topics(*(fields[name].strip() for name in list(FIELDS)[:3])),
-            typed_number("Speed cap", fields["Speed cap"]),
-        )
+        topics = Topics(fields["Scan"].strip(), fields["Odometry"].strip(), fields["Velocity"].strip())
+        cap = typed_number("Speed cap", fields["Speed cap"])
         domain = int(typed_number("Domain", fields["Domain"], whole=True)) if fields["Domain"].strip() else None
         driver, self.live, self.moment = self.shell.library.driver(self.scene.choices.driver), None, None
         driver.check_task("goal")

@@ -80,4 +80,5 @@ def spelt(crowd: Crowd) -> str:
         own: dict[str, Any] = msgspec.structs.asdict(crowd)
         return [name, *(f"{key}={value:.12g}" for key, value in own.items() if value != getattr(CROWDS[name], key))]
 
-    return ", ".join(min(map(beside, CROWDS), key=len))
+    parts = min(map(beside, CROWDS), key=len)
+    return ", ".join(parts)

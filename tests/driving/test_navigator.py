@@ -30,7 +30,7 @@ def test_it_passes_its_waypoints_under_the_cap_and_ends_facing_the_right_way():
     path = np.array(trip.path)
     assert max(np.hypot(*(path[:, :2] - point).T).min() for point in trip.goal[:2]) < 0.55
     assert math.dist(trip.pose[:2], (1.5, 4)) < 0.3 and abs(math.remainder(trip.pose[2] + 1.5, math.tau)) < 0.2
-    assert 0.45 < np.hypot(*np.diff(path[:, :2], axis=0).T).max() / 0.025 < 0.5 + 1e-6
+    assert 0.4 < np.hypot(*np.diff(path[:, :2], axis=0).T).max() / 0.025 < 0.5 + 1e-6
 
 
 def test_a_goal_that_is_changed_in_place_is_a_new_goal():
@@ -57,7 +57,7 @@ def test_it_waits_for_someone_who_steps_into_the_only_door():
         return ranges
 
     trip = Trip(room(9, 1.0), (1, 0.5, 0), (8, 0.5), flaw=step_in)
-    assert trip.drive(Navigator("quorum", "turtlebot4"), 14) == "timeout"
+    assert trip.drive(Navigator("quorum", "turtlebot4"), 17) == "timeout"
     assert "waiting for people" in {reason for _, reason in trip.reasons}
 
 

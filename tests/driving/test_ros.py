@@ -100,7 +100,9 @@ def test_the_dds_types_read_and_write_the_bytes_of_real_ros_2(data):
         for connection, _, raw in reader.messages():
             if kind := getattr(types, connection.msgtype.rpartition("/")[2], None):
                 again = kind.deserialize(raw).serialize()
-                assert again[:2] == raw[:2] and again[4:].rstrip(b"\0") == raw[4:].rstrip(b"\0")
+                clean = bytes(STORE.serialize_cdr(reader.deserialize(raw, connection.msgtype), connection.msgtype))
+                assert again[: len(clean)] == clean  # the recorder leaves rubbish in the padding, and only there
+                assert all(ours in (theirs, 0) for ours, theirs in zip(again[4:], raw[4:], strict=False))
                 seen.add(kind.__name__)
     assert seen == {"LaserScan", "Odometry", "TFMessage", "Twist"}
 

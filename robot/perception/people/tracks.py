@@ -226,7 +226,7 @@ def _keep_scan(ranges: np.ndarray, reading: np.void, anew: bool, scans: np.ndarr
 
 
 @helper
-def _list_in_view(reading: np.void, tracks: np.ndarray, walking: bool, discs: np.ndarray, count: int) -> int:
+def _list_in_view(reading: np.void, tracks: np.ndarray, walking: np.bool_, discs: np.ndarray, count: int) -> int:
     """Add to `count` (K, 3) discs one round each person who walks, or who does not. Returns how many there are."""
     for track in tracks:
         if track["heeded"] and track["has_moved"] and not track["unseen"] and is_walking(track) == walking:
