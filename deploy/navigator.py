@@ -49,6 +49,16 @@ def with_brakes(robot: Robot) -> Robot:
     )
 
 
+def capped(robot: Robot, speed: float) -> Robot:
+    """The robot with its actions spread under a lower top speed, and gentler turns. A table of its own stays."""
+    if not (drive := robot.drive) or speed >= robot.top_speed or robot.actions != drive.spread(robot.control_rate):
+        return robot
+    turn_rate = min(drive.turn_rate, max(drive.turn_rate * speed / robot.top_speed, 1.2))
+    return replace(
+        robot, actions=(), drive=replace(drive, speed=(max(drive.speed[0], -speed), speed), turn_rate=turn_rate)
+    )
+
+
 def _check_range(name: str, value: float, least: float, most: float) -> float:
     if not (isinstance(value, int | float | np.number) and least <= value <= most):
         raise UserError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
@@ -81,6 +91,7 @@ class Navigator:
         self.goal_radius = _check_range("goal_radius", goal_radius, 0, 1000)
         self.max_age = _check_range("max_age", max_age, 0.001, 3600)
         self.max_speed = math.inf if max_speed is None else _check_range("max_speed", max_speed, 0.01, math.inf)
+        self.robot = capped(self.robot, self.max_speed) if self.driver.any_robot else self.robot
         braking = with_brakes(self.robot)
         self.driver.start(braking if self.driver.any_robot else self.robot, 1)
         self.senses = Senses(braking, prior_map)

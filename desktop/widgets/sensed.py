@@ -34,6 +34,7 @@ def way_of(track: np.void) -> np.ndarray:
 
 def draw_sensed(surface: pygame.Surface, camera: drawing.Camera, moment: Moment) -> None:
     """Its scan, its map and plan, the people whom it tracks, the votes and the robot."""
+    surface.fill(COLOURS.floor)  # the ground's edge is no wall
     drawing.draw_fan(surface, camera, moment.pose, moment.scan.astype(float), moment.robot.lidar)
     drawing.draw_dots(surface, camera.to_pixels(moment.returns), COLOURS.members[0], camera.pen + 2)
     drawing.draw_line(surface, camera, moment.plan, COLOURS.good)

@@ -24,13 +24,14 @@ def test_each_situation_ends_rightly(number, name):
     assert trip.drive(Navigator("quorum", robot), 90).startswith(ending)
 
 
-def test_it_passes_its_waypoints_under_the_cap_and_ends_facing_the_right_way():
+@pytest.mark.parametrize("robot", ["jackal", "turtlebot2"])
+def test_it_passes_its_waypoints_under_the_cap_and_ends_facing_the_right_way(robot):
     trip = Trip(OPEN, (1, 1, 0), [(4, 1), (4, 4), (1.5, 4, -1.5)])
-    assert trip.drive(Navigator("ppo", "kobuki", max_speed=0.5)) == "arrived"
+    assert trip.drive(Navigator("quorum", robot, max_speed=0.3)) == "arrived"
     path = np.array(trip.path)
     assert max(np.hypot(*(path[:, :2] - point).T).min() for point in trip.goal[:2]) < 0.55
     assert math.dist(trip.pose[:2], (1.5, 4)) < 0.3 and abs(math.remainder(trip.pose[2] + 1.5, math.tau)) < 0.2
-    assert 0.4 < np.hypot(*np.diff(path[:, :2], axis=0).T).max() / 0.025 < 0.5 + 1e-6
+    assert 0.25 < np.hypot(*np.diff(path[:, :2], axis=0).T).max() / 0.025 < 0.3 + 1e-6
 
 
 def test_a_goal_that_is_changed_in_place_is_a_new_goal():

@@ -34,8 +34,8 @@ class BagView:
 
     def draw(self, ui: Ui, box: Box, side: Box, stage: Stage, seconds: float) -> None:
         surface, moment = stage.show(ui, box, self._ground), self.played.moments[i := self.moment(seconds)]
-        drawing.draw_line(surface, stage.camera, self._trail[: i + 1], COLOURS.trail, stage.camera.pen)
         draw_sensed(surface, stage.camera, moment)
+        drawing.draw_line(surface, stage.camera, self._trail[: i + 1], COLOURS.trail)
         if moment.command.reason:
             ui.bubble(moment.command.reason.capitalize(), COLOURS.warning, BODY, midtop=(box.centerx, box.y))
         stage.navigate(ui)
