@@ -30,7 +30,8 @@ def drive(
 ) -> None:
     """Drive a ROS robot to the goals that RViz gives. Nothing moves before there is one. Ctrl+C stops it."""
     from core.errors import UserError
-    from deploy.ros.live import Live, Topics, connect
+    from deploy.ros.link import Topics
+    from deploy.ros.live import Live, connect
     from deploy.ros.session import MAP, Session
     from ensemble.catalogue import load_driver
     from robot.model import load_robot

@@ -2,50 +2,18 @@
 
 import math
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from core.geometry import rotation
 from deploy.navigator import Command
-from deploy.ros.session import Kind, Session
+from deploy.ros.link import Link, Topics
+from deploy.ros.session import Session
 
 POLL, LONGEST_SILENCE = 0.002, 0.04  # s between looks for messages, and between commands
 REPORT_EVERY, STOPS_FOR = 0.5, 1.0  # s between plans and statuses, and for which a robot without a goal is told to stop
 LAGGING, RESET = 0.6, 2.0  # s a second by which the robot's clock may fall behind ours, and s by which it has been set
-
-
-class Topics(NamedTuple):
-    """An empty `goal` is RViz's usual one. With `stamped` None, the link finds out or takes the usual."""
-
-    scan: str = "/scan"
-    odometry: str = "/odom"
-    velocity: str = "/cmd_vel"
-    goal: str = ""
-    stamped: bool | None = None
-    plan: str = "/quorumnav/plan"
-    status: str = "/quorumnav/status"
-
-
-class Link(ABC):
-    """Carries messages, and knows nothing of what they mean. `trouble` says why commands go nowhere, if they do."""
-
-    trouble = ""
-
-    @abstractmethod
-    def receive(self) -> Iterable[tuple[Kind, Any]]:
-        """What has come since the last call. It does not wait."""
-
-    @abstractmethod
-    def command(self, linear: float, angular: float, frame: str, stamp: float) -> None: ...
-
-    @abstractmethod
-    def report(self, status: str, plan: np.ndarray, frame: str, stamp: float) -> None: ...
-
-    @abstractmethod
-    def close(self) -> None: ...
 
 
 class Clock:

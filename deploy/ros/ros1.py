@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from core.errors import UserError
-from deploy.ros.live import Link, Topics
+from deploy.ros.link import Link, Topics
 from deploy.ros.session import Kind
 
 DEBIAN = "/usr/lib/python3/dist-packages"  # its ROS is plain Python, and so serves any version

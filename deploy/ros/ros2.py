@@ -8,7 +8,7 @@ import numpy as np
 
 from core.errors import UserError, import_extra
 from deploy.ros import dds_types as types
-from deploy.ros.live import Link, Topics
+from deploy.ros.link import Link, Topics
 from deploy.ros.session import Kind
 
 _core, _domain, _topic, _pub, _sub, _builtin = (

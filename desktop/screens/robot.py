@@ -4,7 +4,8 @@ import numpy as np
 
 from assets import COLOURS
 from deploy.odometry import Pose
-from deploy.ros.live import Live, Topics, connect
+from deploy.ros.link import Topics
+from deploy.ros.live import Live, connect
 from deploy.ros.moments import Moment, moment_of
 from deploy.ros.session import Session
 from desktop.jobs import Job

@@ -15,7 +15,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from deploy.ros import dds_types as types
 from deploy.ros.frames import Frames
-from deploy.ros.live import Link, Live
+from deploy.ros.link import Link
+from deploy.ros.live import Live
 from deploy.ros.session import Session
 from ensemble.catalogue import load_driver
 from robot.model import load_robot

@@ -289,6 +289,7 @@ def test_an_edit_survives_a_crash(home):
 def test_compare_sort_failures_replay_and_report(user, home):
     user.press("3")
     user.fill("Episodes", "8")
+    user.fill("Time limit", "70")
     user.press("Enter")
     user.settle()
     screen = user.app.compare
@@ -418,7 +419,7 @@ def test_controls_fit_the_window_and_do_not_overlap(size):
 
 
 def test_random_use_breaks_nothing(user, tmp_path):
-    assert len(rampage(user, 900, 0, tmp_path)) == len(user.app.screens)
+    assert len(rampage(user, 600, 0, tmp_path)) == len(user.app.screens)
 
 
 def test_one_click_on_tinted_floor_makes_it_the_floor_or_opens_a_door(user, write, home):

@@ -77,7 +77,7 @@ def test_the_first_of_goal_and_wall_counts(goal_x, outcome):
 
 def test_detours_and_crowding_cost_by_hand():
     world = room(regions=task(3, 5, math.pi, 9, 5))
-    away, crowded = simulate(world, detour_cost=0.5), simulate(world, crowding_cost=2, walkers=1)
+    away, crowded = simulate(world, detour_cost=0.5), simulate(world, crowding_cost=2, walkers=1, people="slow")
     step(away, AHEAD)
     assert away.rewards[0] == pytest.approx(0.3 * -0.3 - 0.02 - 0.5 * (0.3 + 0.3), abs=0.02)
     crowded.walkers[["x", "y"]][0, 0], crowded.state["walkers_planned_until"] = (3, 5 + 0.175 + 0.22 + 0.3), np.inf

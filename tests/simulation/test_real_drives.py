@@ -70,7 +70,7 @@ def test_polygon_contact_agrees_with_a_finely_sampled_sweep():
 
 
 def test_a_walker_touches_the_footprint_and_not_its_turning_circle():
-    simulation = simulate(room(regions=task(5, 5, 0, 9, 9)), robot=JACKAL, walkers=1)
+    simulation = simulate(room(regions=task(5, 5, 0, 9, 9)), robot=JACKAL, walkers=1, people="slow")
     simulation.walkers[["x", "y", "vx", "vy"]][0, 0] = (5, 6, 0, -1)
     simulation.state["walkers_planned_until"] = np.inf
     simulation.drive(1.0)

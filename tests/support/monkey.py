@@ -9,7 +9,7 @@ from robot.model import BUNDLED_ROBOTS
 from tests.worlds.test_formats import GRID, SVG, TOML, WORLD, picture
 
 KEYS = [
-    *"1234567abcdefghklmnopqrstuvwxyz0+-[].",
+    *"12345678abcdefghjklmnopqrstuvwxyz0+-[].",
     *"↑↓←→" * 2,
     *["Enter", "Esc"] * 4,
     "Space",
@@ -44,7 +44,10 @@ def rampage(user, count, seed, folder):
     def anywhere():
         return tuple(rng.randrange(-5, side + 5) for side in user.window.size)
 
-    for _ in range(count):
+    app.robot._connect = lambda: None  # a real robot may be on this network
+    for event in range(count):
+        if event % 50 == 0:  # chance alone can miss a screen
+            app.screens[event // 50 % len(app.screens)].come_forward()
         app.shell.preferences.folder = str(folder)
         if isinstance(app.shell.dialog, OpenFile) and app.shell.dialog.folder != folder.resolve():
             app.shell.dialog = None
