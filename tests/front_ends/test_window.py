@@ -306,7 +306,7 @@ def test_compare_sort_failures_replay_and_report(user, home):
     replay = user.app.replay
     assert user.app.screen is replay and replay.replay.title == "dwa on trap, episode 3"
     user.click("Time")
-    assert replay.seconds == pytest.approx(250, abs=2) and not replay.playing
+    assert replay.seconds == pytest.approx(35, abs=1) and not replay.playing
     user.press("P")
     user.settle()
     assert (home / "pictures/replay.png").exists() and (home / "reports/comparison/report.html").exists()
