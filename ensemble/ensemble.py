@@ -19,6 +19,7 @@ from robot.perception.recovery import Recovery
 from robot.readings import Readings
 
 CAUTION = 600.0  # the price in log-odds of a sure collision, as the critic foresees it
+IDEAL_CAUTION = 50.0  # for a robot without a [drive], which can stop at once and did better so on validation maps
 WARINESS = 2.0  # that of top speed near people, when the members disagree wholly
 SabotageKind = Literal["random", "adversarial"]
 
@@ -129,7 +130,8 @@ class Ensemble(Driver):
         """The critic's, and among people a price on speed that rises with the (N,) `warning`."""
         dangers = (FrontierProspects if self.explores else GoalProspects).of(readings).dangers
         self.slowing = warning * readings.perceive(Recovery).crowded
-        return np.asarray(CAUTION * dangers + WARINESS * self.slowing[:, None] * _motions(readings.robot)[:, 0].clip(0))
+        caution = CAUTION if readings.robot.drive else IDEAL_CAUTION
+        return np.asarray(caution * dangers + WARINESS * self.slowing[:, None] * _motions(readings.robot)[:, 0].clip(0))
 
 
 @lru_cache(maxsize=16)
