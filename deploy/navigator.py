@@ -100,6 +100,9 @@ class Navigator:
         self._guard, self._dynamics = BrakingGuard(self.readings), dynamics_of(braking)
         self._smoother = Smoother(self.robot.drive) if self.robot.drive else None
         self._speeds, self._turn_rates = np.array(self.robot.actions).T
+        ahead = self._speeds[self._speeds > 0]
+        self._fastest = ahead[ahead >= min(0.75 * self.max_speed, ahead.max())].min()  # the cap itself scales it down
+        self._slowest = max(ahead.min(), 0.35 * ahead.max())  # on the way in to a goal
         self._called_at, self._longest_wait = math.nan, 0.0
         self.reset()
 
@@ -188,12 +191,11 @@ class Navigator:
 
     def _slow_down(self) -> None:
         """Forbid what is faster than the cap, or than lets the robot stop at its goal, if something slower is safe."""
-        allowed, ahead = self.readings.allowed[0], self._speeds[self._speeds > 0]
-        fastest = ahead[ahead >= min(0.75 * self.max_speed, ahead.max())].min()  # the cap itself scales it down
+        allowed, fastest = self.readings.allowed[0], self._fastest
         if self.errand and self.errand.is_last and self.goal_radius:
             left = self.readings.goal_distance[0] - self.readings.velocities[0, 0] * self._dynamics.latency
             gentle = math.sqrt(2 * GENTLY * self._dynamics.acceleration * max(left, 0))
-            fastest = min(fastest, max(gentle, ahead.min(), 0.35 * ahead.max()))
+            fastest = min(fastest, max(gentle, self._slowest))
         if (slow := allowed & (np.abs(self._speeds) <= 1.05 * fastest)).any():
             allowed[:] = slow
 

@@ -46,7 +46,11 @@ class Senses:
     @property
     def frame(self) -> Pose:
         """The odometry's frame, in that of the readings."""
-        return Pose(self._matcher.offset.real, self._matcher.offset.imag) @ self.course.frame
+        return self._slip @ self.course.frame
+
+    @property
+    def _slip(self) -> Pose:
+        return Pose(self._matcher.offset.real, self._matcher.offset.imag)
 
     def take(self, scan: Scan, odometry: Odometry, on_map: Pose | None) -> None:
         """A scan that is no newer than the last changes nothing."""
@@ -61,7 +65,7 @@ class Senses:
         lidar, fix = self.readings.robot.lidar, self.course.at(scan.stamp)
         ranges, kinds = resample_scan(scan, self._angles)
         self._matcher.update(ranges.clip(max=lidar.max_range), fix.pose.place, fix.pose.heading, status["stamp"])
-        pose = Pose(self._matcher.offset.real, self._matcher.offset.imag) @ fix.pose
+        pose = self._slip @ fix.pose
         status["x"], status["y"], status["heading"] = pose
         status["speed"], status["turn_rate"] = fix.speed + self._matcher.slip, fix.turn_rate
         on_map = (on_map or Pose(*odometry[:3])) @ (self.course.frame @ Pose(*odometry[:3])).inverse() @ fix.pose
@@ -73,9 +77,8 @@ class Senses:
         inside = self._outline - INSIDE - 3 * lidar.noise
         is_touching = (np.maximum(ranges, scan.range_min) < inside).any()
         is_touching |= scan.range_min < inside.min() and np.isneginf(scan.ranges).any()  # even out of its view
-        ranges, stamp = np.maximum(ranges, self._outline + 1e-3), float(readings.stamp[0])
-        sensed = ranges
-        ranges, vouched = self._silence.interpret(ranges, kinds, float(scan.range_max), eye, stamp, self._people())
+        sensed, stamp = np.maximum(ranges, self._outline + 1e-3), float(readings.stamp[0])
+        ranges, vouched = self._silence.interpret(sensed, kinds, float(scan.range_max), eye, stamp, self._people())
         if prior and len(prior.keep_out):
             first = eye_on_map.heading + self._angles[0]
             draw_zones(prior.keep_out, prior.resolution, eye_on_map.x, eye_on_map.y, first, lidar.spacing, ranges)

@@ -108,9 +108,13 @@ class Session:
             goal = np.column_stack([places.real, places.imag, waypoints[:, 2] + found[0].heading])
             if frame == self.base_frame and self.goal is given:  # or it would run ahead of the robot for ever
                 self.goal = ("", goal)
+        scan = as_seen_from(navigator.robot.lidar, self._upright(scan), self.mount)
+        return navigator.command(scan, odometry, goal, now, on_map)
+
+    def _upright(self, scan: Scan) -> Scan:
         if self._is_upside_down:
-            scan = scan._replace(angle_min=-scan.angle_min, angle_increment=-scan.angle_increment)
-        return navigator.command(as_seen_from(navigator.robot.lidar, scan, self.mount), odometry, goal, now, on_map)
+            return scan._replace(angle_min=-scan.angle_min, angle_increment=-scan.angle_increment)
+        return scan
 
     def _halt(self, now: float, reason: str) -> Command:
         if self.navigator:  # so that it knows that the robot has been stopped
@@ -126,8 +130,6 @@ class Session:
                     self.navigator, (self.mount, self._is_upside_down) = None, found
                 self.is_mount_known = True
         if self.navigator is None:
-            flip = -1 if self._is_upside_down else 1
-            scan = scan._replace(angle_min=flip * scan.angle_min, angle_increment=flip * scan.angle_increment)
-            robot = fitted(self.robot, scan, self.mount) if self.driver.any_robot else self.robot
+            robot = fitted(self.robot, self._upright(scan), self.mount) if self.driver.any_robot else self.robot
             self.navigator = Navigator(self.driver, robot, **self.options)
         return self.navigator
