@@ -20,7 +20,8 @@ from core.files import user_folder, write_atomically
 from core.names import refuse_ambiguous, split_bundled
 from core.plugins import STOCK, Needs, Parts, find_parts, name_of
 from core.settings import Settings, read_settings, to_toml
-from robot.driver import Driver, softmax
+from robot.actions import blend
+from robot.driver import Driver, continuous_actions, softmax, votes_near
 from robot.model import Robot
 from robot.perception.observations import make_encoder
 from robot.perception.observations.encoder import Observation
@@ -159,7 +160,7 @@ class AgentDriver(Driver):
     """Drives with an agent's encoder and policy. `parts` are the user's own, unless a loaded plug-in has them.
 
     Attributes:
-        logits: (N, actions) the policy's latest.
+        logits, values: (N, actions) and (N,), the policy's latest.
     """
 
     def __init__(self, agent: Agent, name: str, parts: Parts = STOCK) -> None:
@@ -213,6 +214,12 @@ class AgentDriver(Driver):
         if self._loaded is not self.agent:
             self._load()
         probabilities = np.empty(readings.allowed.shape, np.float32)
-        self.logits, _ = self._policy(self.encoder.encode(readings), readings.active)
+        if self.agent.card.network.memory:
+            self._policy.memory[readings.fresh] = 0
+        self.logits, self.values = self._policy(self.encoder.encode(readings), readings.active)
         softmax(self.logits, self.encoder.allowed, self.agent.temperature, probabilities)
-        return probabilities
+        if not self.agent.card.network.continuous:
+            return probabilities
+        actions = continuous_actions(readings.robot)
+        self.exact_velocities = actions.limited(blend(probabilities, actions.table))
+        return votes_near(self.exact_velocities, actions, self.encoder.allowed)

@@ -6,7 +6,22 @@ import sys
 
 GROUPS = {
     "speed": ("stepping", "trigonometry", "peers", "evaluation", "maps", "startup", "window", "latency"),
-    "quality": ("scans", "learning", "drivers", "quorum", "barn", "robots", "crowds", "indoors", "navigator", "ros"),
+    "quality": (
+        "scans",
+        "learning",
+        "drivers",
+        "quorum",
+        "barn",
+        "robots",
+        "crowds",
+        "indoors",
+        "navigator",
+        "ros",
+        "continuous",
+        "reliability",
+        "intervals",
+        "thesis_a2c",
+    ),
     "endurance": ("kills", "monkey", "soak", "executable"),
 }
 MODULES = {name: f"benchmarks.{group}.{name}" for group, names in GROUPS.items() for name in names}

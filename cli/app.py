@@ -7,12 +7,13 @@ import sys
 
 import typer
 
-from cli import benchmark, drive, evaluate, export, maps, replay, reproduce, robots, select, train, tune, window
+from cli import benchmark, drive, evaluate, export, maps, plot, replay, reproduce, robots, select, train, tune, window
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(window.window)
 for command in (train.train, evaluate.evaluate, select.select, reproduce.reproduce, tune.tune, export.export):
     app.command()(command)
+app.command()(plot.plot)
 app.command()(replay.replay)
 app.command()(drive.drive)
 app.add_typer(maps.app, name="map")

@@ -21,6 +21,7 @@ from cli.options import (
     Seed,
     TaskName,
     Walkers,
+    typed_command,
 )
 from cli.progress import progress_bar
 
@@ -58,7 +59,7 @@ def evaluate(
     prior_map: Annotated[str | None, Option(help="Give them this map instead, which may be out of date.")] = None,
     as_json: Json = False,
     trace: Annotated[Path | None, Option(help="Write every episode's path here, as JSON lines.")] = None,
-    report: Annotated[Path | None, Option(help="Write an HTML report and a CSV into this folder.")] = None,
+    report: Annotated[Path | None, Option(help="Write a page, tables and figures into this folder.")] = None,
     force: Force = False,
     plugins: Plugins = None,
 ) -> None:
@@ -72,8 +73,13 @@ def evaluate(
 
     if tasks and episodes is not None:
         raise UserError("give --episodes or --tasks, not both.")
-    for output in ([trace] if trace else []) + ([report / "report.html", report / "results.csv"] if report else []):
-        refuse_existing(output, force)
+    if trace:
+        refuse_existing(trace, force)
+    if report:
+        from experiments.reports.comparison import FILES, write_comparison
+
+        for name in FILES:
+            refuse_existing(report / name, force)
     loaded = [load_driver(name) for name in drivers]
     if sabotage:
         _sabotage(loaded, sabotage)
@@ -100,9 +106,7 @@ def evaluate(
     if trace:
         write_atomically(trace, "".join(line for result in comparison.results for line in result.trace_lines()))
     if report:
-        from experiments.reports.comparison import write_comparison
-
-        write_comparison(report, comparison)
+        write_comparison(report, comparison, typed_command())
     print(json.dumps(comparison.summaries()) if as_json else _describe(comparison))
     for remark in comparison.remarks() if as_json else ():
         print(remark, file=sys.stderr)
@@ -129,7 +133,7 @@ def _describe(comparison: Comparison) -> str:
     from experiments import crowds
     from experiments.reports.tables import comparison_table, plain_table
 
-    conditions = f"{comparison.conditions} Brackets hold 95% intervals."
+    conditions = f"{comparison.conditions} {comparison.method}"
     lines = [*plain_table(comparison_table(comparison)), ""]
     if all("least_gap" in result.manners for result in comparison.results):
         lines += [*plain_table(crowds.table([*map(crowds.row_of, comparison.results)])), ""]

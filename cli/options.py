@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +24,7 @@ Played = Annotated[
     str | None, Option("--recording", metavar="FILE", help="Play these people's trajectories, in place of walkers.")
 ]
 Faults = Annotated[list[str] | None, Option("--fault", help="dropped, blind, noise, slip or drift. Repeatable.")]
+Device = Annotated[str, Option(help="Where PyTorch works out the gradients: cpu, cuda or mps.")]
 RayAddress = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Join this running Ray cluster: auto or HOST:PORT.")
 ]
@@ -32,6 +35,10 @@ Waypoints = Annotated[
     list[str] | None,
     Option("--goal", metavar="X,Y[,RADIANS]", help="A goal in the odometry's frame. Repeat it for waypoints."),
 ]
+
+
+def typed_command() -> str:
+    return shlex.join(["quorumnav", *sys.argv[1:]])
 
 
 def waypoints_of(goals: list[str] | None) -> list[list[float]] | None:

@@ -18,6 +18,8 @@ class Task(Protocol):
 
     The step that ends an episode leaves its final observation. The next step ignores that
     robot's action and pays nothing: it starts a new episode, or waits if the task does not restart.
+
+    A continuous task has a `scaled_table` of shape (actions, 2), and takes (N, 2) actions on that scale.
     """
 
     observations: np.ndarray  # (N, size) float32

@@ -46,7 +46,7 @@ def export(driver: Driver, folder: str | Path, robot: str | Path | Robot | None 
                 graph, (*graph.examples,), dynamic_shapes={"given": ({0: batch},) * len(graph.inputs)}
             )
             model = torch.onnx.export(
-                program, input_names=[*graph.inputs], output_names=["probabilities"], verbose=False
+                program, input_names=[*graph.inputs], output_names=[*graph.outputs], verbose=False
             )
     except (RuntimeError, TypeError, AttributeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
@@ -54,9 +54,7 @@ def export(driver: Driver, folder: str | Path, robot: str | Path | Robot | None 
             f"'{driver.name}' cannot be exported: {cause} A rule must take its functions from poll.xp, not NumPy."
         ) from error
     assert model
-    meaning = "Drive the most probable of the robot's actions."
-    description = {"version": 1, "driver": driver.name, "inputs": graph.inputs}
-    description["outputs"] = {"probabilities": {"shape": ["batch", graph.actions], "meaning": meaning}}
+    description = {"version": 1, "driver": driver.name, "inputs": graph.inputs, "outputs": graph.outputs}
     description["not_included"] = NOT_INCLUDED
     write_atomically(Path(folder, MODEL), model.model_proto.SerializeToString())
     write_atomically(

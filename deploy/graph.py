@@ -10,12 +10,15 @@ from agents.agent import AgentDriver
 from agents.networks.modules import load_weights, make_policy
 from ensemble import rules
 from ensemble.ensemble import Ensemble
+from robot.actions import ContinuousActions, blend, nearness
 from robot.driver import Driver, everyone
 from robot.model import Robot
 
+Outputs = dict[str, tuple[Tensor, str]]  # by name, with their meanings
+
 
 class DriverGraph(nn.Module):
-    """A driver as a module. Calling it with no arguments finds out which `inputs` it needs."""
+    """A driver as a module. Calling it with no arguments finds out its `inputs` and `outputs`."""
 
     def __init__(self, driver: Driver, robot: Robot) -> None:
         super().__init__()
@@ -28,8 +31,9 @@ class DriverGraph(nn.Module):
             load_weights(policy, one.agent.weights)
         self.inputs: dict[str, dict[str, Any]] = {}
         self.examples: list[Tensor] = []
+        self.outputs: dict[str, dict[str, Any]] = {}
 
-    def forward(self, *given: Tensor) -> Tensor:
+    def forward(self, *given: Tensor) -> tuple[Tensor, ...]:
         def read(stem: str, width: int, meaning: str, kind: str = "float32", **details: Any) -> Tensor:
             about = {"shape": ["batch", width], "type": kind, "meaning": meaning, **details}
             if about not in self.inputs.values():
@@ -37,18 +41,26 @@ class DriverGraph(nn.Module):
                 self.examples.append(torch.full((2, width), 0.5).to(getattr(torch, kind)))
             return (given or self.examples)[list(self.inputs.values()).index(about)]
 
-        return self._decide(self.driver, read)
+        more: Outputs = {}
+        probabilities = self._decide(self.driver, read, more)
+        outputs = {"probabilities": (probabilities, "Drive the most probable of the robot's actions.")} | more
+        if not given:
+            self.outputs = {
+                name: {"shape": ["batch", values.shape[1]], "meaning": meaning}
+                for name, (values, meaning) in outputs.items()
+            }
+        return tuple(values for values, _ in outputs.values())
 
-    def _decide(self, driver: Driver, read: Any) -> Tensor:
+    def _decide(self, driver: Driver, read: Any, more: Outputs) -> Tensor:
         if isinstance(driver, AgentDriver):
-            return self._agent(driver, read)
+            return self._agent(driver, read, more)
         if isinstance(driver, Ensemble):
-            return self._ensemble(driver, read)
+            return self._ensemble(driver, read, more)
         meaning = f"The probabilities of '{driver.name}', which is a program and not a network."
         ballot: Tensor = read("ballot", self.actions, meaning, driver=driver.name)
         return ballot
 
-    def _agent(self, driver: AgentDriver, read: Any) -> Tensor:
+    def _agent(self, driver: AgentDriver, read: Any, more: Outputs) -> Tensor:
         card, meaning = driver.agent.card, "The encoder's output; docs/agents.md gives the layout."
         robot = self.robot if driver.any_robot else card.robot
         details = {"encoder": msgspec.to_builtins(card.observation), "layout": card.observation.layout(robot)}
@@ -57,19 +69,32 @@ class DriverGraph(nn.Module):
                 "What your own function returns.",
                 {"function": msgspec.to_builtins(card.plugin.observation)},
             )
-        logits, _ = self.policies[self.agents.index(driver)](
-            read("observation", card.network.resized(self.actions).inputs, meaning, **details)
-        )
+        policy = self.policies[number := self.agents.index(driver)]
+        seen = read("observation", card.network.resized(self.actions).inputs, meaning, **details)
+        if card.network.memory:
+            meaning = f"Zeros at an episode's start, and then the last call's next_memory_{number}."
+            memory = read(f"memory_{number}", card.network.memory, meaning)
+            logits, _, memory = policy(seen[None], memory, torch.ones_like(seen[None, :, 0]))
+            more[f"next_memory_{number}"] = memory, f"What '{driver.name}' remembers for the next call."
+        else:
+            logits, _ = policy(seen)
         meaning = "`allowed`, less what would make the robot dither or stay stuck: the encoder's `allowed`."
         sensible = read("sensible", self.actions, meaning, "bool", tracks_movers=card.observation.movers)
-        return torch.where(sensible, logits / driver.agent.temperature, -1e30).softmax(dim=1)
+        probabilities = torch.where(sensible, logits / driver.agent.temperature, -1e30).softmax(dim=1)
+        if not card.network.continuous:
+            return probabilities
+        table, limits = torch.tensor(self.robot.actions), torch.tensor(ContinuousActions(self.robot).limits.tolist())
+        velocities = blend(probabilities, table)
+        if driver is self.driver:
+            more["velocities"] = velocities, "The exact m/s and rad/s, which no guard has checked."
+        return torch.where(sensible, nearness(velocities, table, limits), -1e30).softmax(dim=1)
 
-    def _ensemble(self, ensemble: Ensemble, read: Any) -> Tensor:
+    def _ensemble(self, ensemble: Ensemble, read: Any, more: Outputs) -> Tensor:
         name, rule = ensemble.name, ensemble.rule
         allowed = read(
             "allowed", self.actions, "The guard's verdict on each action. At least one must be true.", "bool"
         )
-        ballots = rules.usable(torch.stack([self._decide(member, read) for member in ensemble.members]), allowed)
+        ballots = rules.usable(torch.stack([self._decide(member, read, more) for member in ensemble.members]), allowed)
         merits, weights = torch.tensor(ensemble.merits.tolist()), torch.tensor(ensemble.weights.tolist())
         poll = rules.Poll(ballots, None, merits, weights, xp=torch)
         if rule in rules.DRAWING or rule not in rules.STOCK_RULES:

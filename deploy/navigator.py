@@ -187,7 +187,15 @@ class Navigator:
             status["last_action"] = action = int(choose(ask(self.driver, readings), readings.allowed)[0])
             status["fresh"], self._decided_at = False, float(status["stamp"])
         is_stalled = errand and errand.is_stalled
-        return Command(*self.robot.actions[action], (WAITING if is_crowded else NO_WAY) if is_stalled else "")
+        return Command(*self._velocities(action, age), (WAITING if is_crowded else NO_WAY) if is_stalled else "")
+
+    def _velocities(self, action: int, age: float) -> tuple[float, float]:
+        """A continuous driver's own, while they are safe and no faster than an allowed action."""
+        exact, fastest = self.driver.exact_velocities, np.abs(self._speeds[self.readings.allowed[0]]).max()
+        if exact is None or abs(exact[0, 0]) > fastest + 1e-6:
+            return self.robot.actions[action]
+        is_safe = self._guard.finds_room(self.readings, exact, age, self._longest_wait)[0]
+        return (float(exact[0, 0]), float(exact[0, 1])) if is_safe else self.robot.actions[action]
 
     def _slow_down(self) -> None:
         """Forbid what is faster than the cap, or than lets the robot stop at its goal, if something slower is safe."""

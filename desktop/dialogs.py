@@ -96,6 +96,11 @@ class OpenFile(Dialog):
         ui.paragraph(inside, f"Click a name, or use ↑ ↓ and Enter. Showing {' '.join(self.suffixes)}")
         self.cursor = (self.cursor + ui.key("↓") - ui.key("↑")) % len(self.names)
         chosen = None
+        if button(
+            ui, inside.copy().cut_bottom(ROW).cut_left(170), "Open this folder", tip="An agent, its seeds, or a bag."
+        ):
+            self.done = True
+            self.act(self.folder)
         if self.buttons(ui, inside, "Open"):
             chosen = self.names[self.cursor] if self.typed == str(self.folder) else self.typed.strip().strip('"')
         for i, row in scroll(ui, inside, "files", len(self.names), 26, self.cursor):

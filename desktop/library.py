@@ -4,7 +4,10 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from agents.agent import AgentDriver, runs_folder
+from agents.method import seed_folder
 from agents.training import storage
 from agents.training.plan import Plan
 from agents.training.run import Run, Snapshot
@@ -35,9 +38,10 @@ class Library:
         self.runs: dict[str, Run] = {}
         self.choices: list[Callable[[], list[str]]] = []
         self._working: set[Run] = set()
-        for plan in sorted(runs_folder().glob(f"*/{storage.PLAN}"), key=lambda path: -path.stat().st_mtime):
+        plans = [*runs_folder().glob(f"*/{storage.PLAN}"), *runs_folder().glob(f"*/seed-*/{storage.PLAN}")]
+        for plan in sorted(plans, key=lambda path: -path.stat().st_mtime):
             try:
-                name = plan.parent.name
+                name = plan.parent.relative_to(runs_folder()).as_posix()
                 self.runs[name + " (yours)" * (name.lower() in bundled_names())] = Run.reopen(plan.parent)
             except UserError as error:
                 tell(str(error))
@@ -106,16 +110,20 @@ class Library:
     def is_working(self, run: Run) -> bool:
         return run in self._working
 
-    def start(self, plan: Plan, stem: str) -> str:
-        """Begin a new run. Returns its name."""
+    def start(self, plan: Plan, stem: str, seeds: int = 1) -> str:
+        """Begin a new run, or a method of several. Returns the first one's name."""
         folder, number = runs_folder() / stem, 1
         while folder.exists() or folder.name in self.runs:  # a run whose folder has gone keeps its name in the list
             folder = runs_folder() / f"{stem}-{(number := number + 1)}"
-        with blame(folder):
-            folder.mkdir(parents=True)
-        self.runs = {folder.name: Run(plan, folder)} | self.runs
-        self.resume(folder.name)
-        return folder.name
+        begun = {}
+        for seed in range(plan.seed, plan.seed + seeds):
+            with blame(place := seed_folder(folder, seed) if seeds > 1 else folder):
+                place.mkdir(parents=True)
+            begun[place.relative_to(runs_folder()).as_posix()] = Run(replace(plan, seed=seed), place)
+        self.runs = begun | self.runs
+        for name in begun:
+            self.resume(name)
+        return next(iter(begun))
 
     def resume(self, name: str) -> None:
         run = self.runs[name]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from agents.agent import CARD, WEIGHTS
+from agents.method import seeds_in
 from core.errors import blame
 from core.files import read_text, unused_path, user_folder, write_atomically
 from core.settings import read_toml
@@ -38,7 +39,7 @@ def open_path(shell: Shell, scene: Scene, path: Path) -> None:
     if path.suffix.lower() == ".txt":
         scene.play(path)
         return
-    if path.name in (CARD, WEIGHTS) or (path / CARD).exists():
+    if path.name in (CARD, WEIGHTS) or (path / CARD).exists() or seeds_in(path):
         scene.set_driver(str(path if path.is_dir() else path.parent))
         return
     with blame(path):  # robots and ensembles are small; a large file can only be a map

@@ -49,8 +49,13 @@ class Choices:
 
 
 def _misfit(driver: Driver, robot: Robot) -> str | None:
-    agents = (member.agent for member in everyone(driver) if isinstance(member, AgentDriver))
-    return next(filter(None, (agent.card.misfit(robot) for agent in agents)), None)
+    for member in everyone(driver):
+        if isinstance(member, AgentDriver):
+            if reason := member.agent.card.misfit(robot):
+                return reason
+        elif not (member.members or member.any_robot or member.robot == robot):
+            return "it was made for another"
+    return None
 
 
 def build_drive(choices: Choices, library: Library, layout: Layout | None = None) -> LiveDrive:

@@ -9,6 +9,7 @@ from typing import Any
 
 from agents.agent import CARD, AgentDriver, agents_in, bundled_agents, load_agent, runs_folder
 from agents.classical import CLASSICAL
+from agents.method import Method, methods_in, seeds_in
 from assets import ASSETS
 from core.errors import UserError, suggest
 from core.files import user_folder
@@ -42,7 +43,13 @@ def bundled_names() -> list[str]:
 
 
 def driver_names() -> list[str]:
-    return list(dict.fromkeys([*saved_ensembles(), *bundled_names(), *PLUGIN_DRIVERS, *agents_in(runs_folder())]))
+    return list(dict.fromkeys([*saved_ensembles(), *bundled_names(), *PLUGIN_DRIVERS, *_own_runs()]))
+
+
+def _own_runs() -> dict[str, Path]:
+    methods = methods_in(runs_folder())
+    seeds = {f"{name}/{run.name}": run for name, folder in methods.items() for run in seeds_in(folder)}
+    return agents_in(runs_folder()) | methods | seeds
 
 
 def load_plugin(path: str | Path) -> None:
@@ -62,7 +69,8 @@ def load_driver(
     network: Callable[..., Any] | None = None,
     observation: Callable[..., Any] | None = None,
 ) -> Driver:
-    """A bundled agent or ensemble, a classical driver, an agent's folder, an ensemble's file, or RULE:A,B,C.
+    """A bundled agent or ensemble, a classical driver, a folder of an agent or of seeds, an ensemble's file, or
+    RULE:A,B,C.
 
     An agent that was trained with the user's own code needs its `plugin` file, or its `network` and `observation`.
     """
@@ -83,12 +91,10 @@ def find_driver(name: str | Path, near: Path | None, _depth: int = 0) -> Driver:
     is_bundled = name.lower() in (*bundled_names(), *PLUGIN_DRIVERS)
     path = (near or Path()) / os.path.expanduser(name)
     ensembles = _ensembles_in(ensembles_folder())
-    own = [
-        place
-        for place in (agents_in(runs_folder()).get(name), ensembles.get(name) or ensembles.get(name.lower()))
-        if place
-    ]
-    is_there = os.path.exists(path / CARD) or (os.path.isfile(path) and path.suffix.lower() == ".toml")
+    own = [place for place in (_own_runs().get(name), ensembles.get(name) or ensembles.get(name.lower())) if place]
+    is_there = (
+        os.path.exists(path / CARD) or seeds_in(path) or (os.path.isfile(path) and path.suffix.lower() == ".toml")
+    )
     if not insists:
         refuse_ambiguous(name, is_bundled, own + [path] * bool(near and is_there))
     if is_bundled:
@@ -111,6 +117,8 @@ def _bundled(name: str, depth: int) -> Driver:
 
 
 def _open(path: Path, name: str, depth: int) -> Driver:
+    if seeds_in(path):
+        return Method(path, printable(name))
     if not (path.is_file() and path.suffix.lower() == ".toml" and path.name != CARD):
         return AgentDriver(load_agent(path), printable(name))
 

@@ -122,6 +122,8 @@ class Ensemble(Driver):
         )
         self.prices = prices = self._prices(readings, self.disagreement) if self.rule == "arbiter" else 0.0
         verdict = RULES[self.rule](Poll(ballots, self.draws(readings), self.merits, weights, prices))
+        is_alone = len(self.members) == 1 and self.rule != "arbiter" and not self.sabotage
+        self.exact_velocities = self.members[0].exact_velocities if is_alone else None
         if self.rule in STOCK_RULES:
             return np.asarray(verdict, np.float32)
         return check_output(f"the rule '{self.rule}'", "probabilities", verdict, ballots.shape[1:], readings.active)

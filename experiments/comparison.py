@@ -2,75 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from agents.agent import AgentDriver
+from agents.method import Method
+from agents.training.storage import is_unfinished
 from experiments import statistics
 from experiments.evaluation import Result, Trial, run_trials
-from robot.driver import Driver
-
-
-class Metric(NamedTuple):
-    title: str
-    form: str  # a format specification
-    is_share: bool = False  # each episode gives 0 or 1
-
-
-METRICS = {
-    "coverage": Metric("Coverage", ".1%"),
-    "artifacts": Metric("Artifacts", ".2f"),
-    "success": Metric("Success", ".1%", is_share=True),
-    "collision": Metric("Collisions", ".1%", is_share=True),
-    "timeout": Metric("Time-outs", ".1%", is_share=True),
-    "goals": Metric("Goals", ".2f"),
-    "spl": Metric("SPL", ".3f"),
-    "seconds": Metric("Time (s)", ".1f"),
-    "score": Metric("Score", ".0f"),
-}
-
-
-def interval(result: Result, metric: str) -> tuple[float, float] | None:
-    values = result.metrics[metric]
-    if METRICS[metric].is_share:
-        return statistics.wilson_interval(float(values.sum()), len(values))
-    found = statistics.mean_interval(values)
-    most = 1.0 if metric in ("spl", "coverage") else np.inf
-    return found if found is None or metric == "score" else (max(found[0], 0.0), min(found[1], most))
-
-
-def written(result: Result, metric: str) -> tuple[str, str]:
-    """A metric's mean and its 95% interval, as text."""
-    form, found = METRICS[metric].form, interval(result, metric)
-    return format(result.metrics[metric].mean(), form), " to ".join(
-        format(end, form).rstrip("%") for end in found or ()
-    )
-
-
-class Verdict(NamedTuple):
-    better: str
-    worse: str
-    metric: str
-    difference: float  # the better one's lead
-    p: float  # corrected for every test of the comparison
-    episodes: int
-
-    @property
-    def real(self) -> bool:
-        return self.p < statistics.LEVEL
-
-    def __str__(self) -> str:
-        p = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
-        if not self.real:
-            episodes = f"{self.episodes} episode{'s' * (self.episodes > 1)}"
-            return f"{self.better} and {self.worse}: no clear difference in {episodes} ({p})."
-        lead = (
-            f"{self.difference:.3f} of SPL"
-            if self.metric == "spl"
-            else f"{100 * self.difference:.1f} points of {self.metric}"
-        )
-        return f"{self.better} beats {self.worse} by {lead} ({p})."
+from experiments.rows import METRICS, Row, pooled_rows
+from experiments.verdicts import Verdict, judge, paired
+from robot.driver import Driver, everyone
 
 
 @dataclass
@@ -79,10 +23,14 @@ class Comparison:
 
     Attributes:
         members: results of the ensembles' members that are not rows themselves.
+        agents: a line on the training of each.
+        unfinished: the methods' runs that stopped early.
     """
 
     results: list[Result]
     members: list[Result]
+    agents: Sequence[str] = ()
+    unfinished: Sequence[str] = ()
 
     @property
     def explores(self) -> bool:
@@ -116,7 +64,8 @@ class Comparison:
     def remarks(self) -> list[str]:
         """What is worth knowing about the maps, and about the crowds that did not fit in them."""
         trials = dict.fromkeys(result.trial for result in self.results)
-        return [*self._crowds_short(), *(remark for trial in trials for remark in trial.map_set.remarks())]
+        early = [f"{name} has not finished training. Resume it for a fair comparison." for name in self.unfinished]
+        return [*early, *self._crowds_short(), *(remark for trial in trials for remark in trial.map_set.remarks())]
 
     @property
     def headline(self) -> str:
@@ -124,35 +73,40 @@ class Comparison:
 
     def verdicts(self) -> list[Verdict]:
         """For each pair, over all the episodes that both drove: success decides if it can, and otherwise SPL."""
-        metrics = ["coverage"] if self.explores else ["success", "spl"]
-        tests = []
-        for first, second in combinations(dict.fromkeys(result.driver for result in self.results), 2):
-            for metric in metrics:
-                a, b = _paired(self.results, first, second, metric)
-                if len(a):
-                    p = statistics.mcnemar(a, b) if METRICS[metric].is_share else statistics.sign_flip(a - b)
-                    lead = float((a - b).mean())
-                    tests.append(
-                        Verdict(*((first, second) if lead >= 0 else (second, first)), metric, abs(lead), p, len(a))
-                    )
-        tests = [test._replace(p=p) for test, p in zip(tests, statistics.holm([test.p for test in tests]), strict=True)]
-        pairs = [tests[i : i + len(metrics)] for i in range(0, len(tests), len(metrics))]
-        return [next((test for test in pair if test.real), min(pair, key=lambda test: test.p)) for pair in pairs]
+        return judge(self.results, ["coverage"] if self.explores else ["success", "spl"])
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """One for each result and then, if there are several maps, one for each driver on them all."""
+        pooled = [row for row in pooled_rows(self.results) if len(row.results) > 1]
+        return [*(Row([result]) for result in self.results), *pooled]
+
+    @property
+    def method(self) -> str:
+        """What the figures in a row are."""
+        words = "Each figure is a mean over the episodes, with its 95% interval."
+        seeds = " A method's is the interquartile mean over its seeds, with a bootstrap interval."
+        return words + seeds * any(result.seeds > 1 for result in self.results)
 
     def ensemble_facts(self, results: Sequence[Result]) -> dict[str, Any]:
         """For some results of one ensemble: its margin over its best member, and how its disputes went."""
         disagreements, name = [result.disagreements for result in results if result.disagreements], results[0].driver
         trials = {result.trial for result in results}
         known = [result for result in self.results + self.members if result.trial in trials]
-        pairs = {member: _paired(known, name, member, self.headline) for member in disagreements[0].members}
-        best = max(pairs, key=lambda member: float(pairs[member][1].mean()))
+        margins = {
+            member: float(
+                np.hstack([a[0] - b.mean(axis=0) for a, b in paired(known, name, member, self.headline)]).mean()
+            )
+            for member in disagreements[0].members
+        }
+        best = min(margins, key=margins.__getitem__)
         disputed, prevailed = (
             sum(q.disputed for q in disagreements),
             np.sum([q.prevailed for q in disagreements], axis=0),
         )
         return {
             "best_member": best,
-            "margin": float((pairs[best][0] - pairs[best][1]).mean()),
+            "margin": margins[best],
             "disagreement": disputed / max(sum(q.decisions for q in disagreements), 1),
             "prevailed": {
                 member: int(count) / max(disputed, 1)
@@ -181,26 +135,32 @@ class Comparison:
         """What `evaluate --json` prints."""
         return [
             result.summary()
-            | {"intervals": {metric: interval(result, metric) for metric in result.metrics}}
+            | {"intervals": {metric: row.interval(metric) for metric in result.metrics}}
             | (self.ensemble_facts([result]) if result.disagreements else {})
-            for result in self.results
+            | (self._method_facts(row) if result.seeds > 1 else {})
+            for result, row in zip(self.results, self.rows, strict=False)
         ]
 
+    def _method_facts(self, row: Row) -> dict[str, Any]:
+        (result,), ours = row.results, row.scores(self.headline)
+        rivals = [other for other in self.results if other.trial is result.trial and other is not result]
+        return {
+            "by_seed": {metric: row.scores(metric)[:, 0].tolist() for metric in result.metrics},
+            "improvement": {
+                other.driver: statistics.improvement(ours, Row([other]).scores(self.headline))[0] for other in rivals
+            },
+        }
 
-def _paired(results: Sequence[Result], first: str, second: str, metric: str) -> tuple[np.ndarray, np.ndarray]:
-    """Two drivers' values in the episodes that both drove."""
-    results = [result for result in results if result.is_person or not result.scope]
-    others = {result.trial: result for result in results if result.driver == second}
-    values: list[list[np.ndarray]] = [[np.empty(0)], [np.empty(0)]]
-    for trial, one in {
-        result.trial: result for result in results if result.driver == first and result.trial in others
-    }.items():
-        _, *places = np.intersect1d(
-            one.episodes.last["episode"], others[trial].episodes.last["episode"], return_indices=True
-        )
-        for side, result, place in zip(values, (one, others[trial]), places, strict=True):
-            side.append(result.metrics[metric][place])
-    return np.concatenate(values[0]), np.concatenate(values[1])
+
+def _training_of(driver: Driver) -> list[str]:
+    """A line on each agent that a driver is made of."""
+    parts = (run for one in everyone(driver) for run in (one.runs if isinstance(one, Method) else [one]))
+    return [
+        f"{part.name}: {part.agent.card.algorithm}, training seed {part.agent.record.get('seed', 'unknown')}, "
+        f"weights {part.agent.digest[:12]} from step {part.agent.record.get('steps', 0):,}."
+        for part in parts
+        if isinstance(part, AgentDriver)
+    ]
 
 
 def compare(
@@ -212,13 +172,16 @@ def compare(
     """Run the drivers, and also each ensemble's members alone, to measure its margin."""
     listed = {driver.signature for driver in drivers}
     members = {member.signature: member for driver in drivers for member in driver.members}
-    everyone = [*drivers, *(member for signature, member in members.items() if signature not in listed)]
-    results = run_trials(everyone, trials, keep_paths, report)
-    rows = [(everyone[i // len(trials)], result) for i, result in enumerate(results)]
+    entrants = [*drivers, *(member for signature, member in members.items() if signature not in listed)]
+    results = run_trials(entrants, trials, keep_paths, report)
+    rows = [(entrants[i // len(trials)], result) for i, result in enumerate(results)]
     labels = {driver.signature: result.driver for driver, result in reversed(rows)}
     for driver, result in rows[: len(drivers) * len(trials)]:
         if driver.privileged:
             result.notes["ceiling"] = True
         if result.disagreements:  # a member is paired with the results of its own weights, whatever else has its name
             result.disagreements.members = [labels[member.signature] for member in driver.members]
-    return Comparison(results[: len(drivers) * len(trials)], results[len(drivers) * len(trials) :])
+    agents = list(dict.fromkeys(line for driver in drivers for line in _training_of(driver)))
+    runs = [run for driver in drivers if isinstance(driver, Method) for run in driver.runs]
+    unfinished = [run.name for run in runs if run.agent.folder and is_unfinished(run.agent.folder)]
+    return Comparison(results[: len(drivers) * len(trials)], results[len(drivers) * len(trials) :], agents, unfinished)

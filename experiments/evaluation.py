@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from agents.method import Method
 from core.errors import UserError
 from core.names import distinct_labels
 from core.settings import convert
 from core.task import Outcome
 from ensemble.ensemble import Ensemble
+from experiments.statistics import interquartile_mean
 from robot.driver import Driver, choose, preferred_robot
 from robot.model import Robot, load_robot
 from simulator.episodes import BATCH, Episodes, drive
@@ -64,6 +66,8 @@ class Trial:
         self, driver: Driver, keep_paths: bool = False, batch: int = BATCH, tick: Callable[[float], None] | None = None
     ) -> Result:
         """`tick` gets the share of episodes finished, at every step. It may raise to cancel."""
+        if isinstance(driver, Method) and len(driver.runs) > 1:
+            return self._run_each(driver, keep_paths, batch, tick or (lambda share: None))
         disagreements = (
             Disagreements([member.name for member in driver.members]) if isinstance(driver, Ensemble) else None
         )
@@ -79,6 +83,17 @@ class Trial:
         last = episodes.last  # with new goals on arrival, time runs out for the robot that does well too
         last["outcome"][(last["outcome"] == Outcome.TIMEOUT) & (last["goals"] > 0)] = Outcome.GOAL
         return Result(driver.name, self, episodes, disagreements)
+
+    def _run_each(self, method: Method, keep_paths: bool, batch: int, tick: Callable[[float], None]) -> Result:
+        runs: list[Episodes] = []
+        for run in method.runs:
+            runs.append(
+                self.run(run, keep_paths, batch, lambda share: tick((len(runs) + share) / len(method.runs))).episodes
+            )
+        first, last = (np.concatenate(states) for states in zip(*((run.first, run.last) for run in runs), strict=True))
+        return Result(
+            method.name, self, Episodes(first, last, [path for run in runs for path in run.paths]), seeds=len(runs)
+        )
 
 
 @dataclass
@@ -100,7 +115,7 @@ class Disagreements:
 
 @dataclass(eq=False)
 class Result:
-    """One driver's episodes in one trial."""
+    """One driver's episodes in one trial. A method's are those of each of its `seeds` in turn."""
 
     driver: str
     trial: Trial
@@ -109,6 +124,21 @@ class Result:
     notes: dict[str, Any] = field(default_factory=dict)  # more for `summary` to report
     scope: str = ""  # whose races it is limited to, if it has only some of the trial's episodes
     is_person: bool = False
+    seeds: int = 1
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """(E,) those of the episodes that each seed drove."""
+        return self.episodes.last["episode"][: len(self.episodes.last) // self.seeds]
+
+    def by_seed(self, metric: str) -> np.ndarray:
+        """(seeds, E) a metric's values."""
+        return self.metrics[metric].reshape(self.seeds, -1)
+
+    def centre(self, metric: str) -> float:
+        """The mean over the episodes; for a method, the interquartile mean of its seeds' means."""
+        means = self.by_seed(metric).mean(axis=1)
+        return float(interquartile_mean(means) if self.seeds > 1 else means[0])
 
     @property
     def map(self) -> str:
@@ -120,9 +150,10 @@ class Result:
 
     def only(self, places: np.ndarray, scope: str) -> Result:
         """The same driver in some of its episodes."""
+        places = (len(self.numbers) * np.arange(self.seeds)[:, None] + places).ravel()
         first, last, paths = self.episodes.first, self.episodes.last, self.episodes.paths
         episodes = Episodes(first[places], last[places], [paths[i] for i in places if paths])
-        return Result(self.driver, self.trial, episodes, None, self.notes, scope)
+        return Result(self.driver, self.trial, episodes, None, self.notes, scope, seeds=self.seeds)
 
     @cached_property
     def metrics(self) -> dict[str, np.ndarray]:
@@ -147,17 +178,19 @@ class Result:
         return measured | {"spl": success * efficiency} | goals
 
     def summary(self) -> dict[str, Any]:
-        head = {
+        head: dict[str, Any] = {
             "driver": self.driver,
             "map": self.map,
-            "episodes": len(self.episodes.last),
+            "episodes": len(self.numbers),
             "guard": self.trial.packed.rules.guard,
             "robot": self.trial.robot.name,
             "prior_map": bool(self.trial.packed.rules.prior_map),
             "walkers": float(self.episodes.first["walkers"].mean()),
             "cut_off_m2": round(self.trial.map_set.cut_off, 1),
         }
-        return head | {name: float(values.mean()) for name, values in self.metrics.items()} | self.manners | self.notes
+        if self.seeds > 1:
+            head["seeds"] = self.seeds
+        return head | {name: self.centre(name) for name in self.metrics} | self.manners | self.notes
 
     @property
     def manners(self) -> dict[str, float]:
@@ -176,12 +209,13 @@ class Result:
 
     def trace_lines(self) -> Iterator[str]:
         """A line of JSON for each episode. The trial must have been run with `keep_paths`."""
-        for last, path in zip(self.episodes.last, self.episodes.paths, strict=True):
+        for i, (last, path) in enumerate(zip(self.episodes.last, self.episodes.paths, strict=True)):
             line = {
                 "driver": self.driver,
                 "map": self.map,
                 "episode": int(last["episode"]),
                 "outcome": Outcome(last["outcome"]).name.lower(),
+                **({"run": i // len(self.numbers)} if self.seeds > 1 else {}),
             }
             yield (
                 json.dumps(line | {"goal": None if self.trial.explores else goal_of(last)[:3], "path": path.tolist()})

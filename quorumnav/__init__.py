@@ -11,18 +11,24 @@ if TYPE_CHECKING:
     from quorumnav._api import *
 
 __all__ = [
-    "AgentDriver", "Command", "Comparison", "Driver", "Ensemble", "Navigator", "Odometry", "Outcome", "Plan", "Poll",
+    "AgentDriver", "Command", "Comparison", "ContinuousDriver", "Driver", "Ensemble", "GymnasiumDriver", "Navigator",
+    "Odometry", "Outcome", "Plan", "Poll",
     "PriorMap", "Readings", "Region", "Result", "Robot", "Run", "Scan", "Snapshot", "Step", "UserError", "World",
     "evaluate", "export", "load_driver", "load_map", "load_plugin", "load_prior_map", "load_robot", "make_plan", "rule",
     "save_ensemble", "train",
 ]  # fmt: skip
 
-for _name, _preset in {"Navigate": "default", "Thesis": "thesis", "Explore": "explore"}.items():
+for _name, _settings in (
+    ("Navigate", {"preset": "default"}),
+    ("Continuous", {"preset": "default", "continuous": True}),
+    ("Thesis", {"preset": "thesis"}),
+    ("Explore", {"preset": "explore"}),
+):
     gymnasium.register(
         f"QuorumNav/{_name}-v0",
         entry_point="simulator.gym.single:NavigateEnv",
         vector_entry_point="simulator.gym.vector:NavigateVectorEnv",
-        kwargs={"preset": _preset},
+        kwargs=dict[str, Any](_settings),
     )
 gymnasium.register("QuorumNav/TrapGrid-v0", entry_point="simulator.traps.env:TrapGridEnv")
 

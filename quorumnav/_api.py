@@ -1,6 +1,7 @@
 """Where each public name comes from."""
 
 from agents.agent import AgentDriver
+from agents.training.gymnasium_driver import GymnasiumDriver
 from agents.training.plan import Plan, make_plan
 from agents.training.run import Run, Snapshot
 from agents.training.shortcut import train
@@ -16,7 +17,7 @@ from ensemble.rules import Poll, rule
 from ensemble.saving import save_ensemble
 from experiments.comparison import Comparison
 from experiments.evaluation import Result, evaluate
-from robot.driver import Driver
+from robot.driver import ContinuousDriver, Driver
 from robot.model import Robot, load_robot
 from robot.prior_map import PriorMap
 from robot.readings import Readings

@@ -3,12 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from core.compiling import kernel
 from core.errors import UserError
 from core.plugins import check_output
+from robot.actions import ContinuousActions
 from robot.model import Robot
 from robot.readings import Readings
 
@@ -23,6 +25,8 @@ class Driver(ABC):
     members: Sequence[Driver] = ()
     privileged = False  # whether it needs what no real robot has: the true map and pose
     task: str | None = None  # "goal" or "explore", if it can do only one
+    # A continuous driver's (N, 2) m/s and rad/s at its latest decision. They are driven if the guard finds room.
+    exact_velocities: np.ndarray | None = None
 
     @property
     def robot(self) -> Robot | None:
@@ -59,6 +63,31 @@ class Driver(ABC):
     @abstractmethod
     def decide(self, readings: Readings) -> np.ndarray:
         """(N, actions) probabilities. Forget a robot's past where `readings.status["fresh"]`."""
+
+
+class ContinuousDriver(Driver):
+    """Gives any velocities within the robot's limits. In an ensemble it votes for the actions near them."""
+
+    @abstractmethod
+    def steer(self, readings: Readings) -> np.ndarray:
+        """(N, 2) m/s and rad/s."""
+
+    def decide(self, readings: Readings) -> np.ndarray:
+        who, shape = f"the driver '{self.name}'", readings.velocities.shape
+        wished = check_output(who, "velocities", self.steer(readings), shape, readings.active)
+        actions = continuous_actions(readings.robot)
+        self.exact_velocities = actions.limited(np.nan_to_num(wished).astype(float))
+        return votes_near(self.exact_velocities, actions, readings.allowed)
+
+
+continuous_actions = lru_cache(maxsize=16)(ContinuousActions)
+
+
+def votes_near(velocities: np.ndarray, actions: ContinuousActions, allowed: np.ndarray) -> np.ndarray:
+    """(N, actions) probabilities, highest for the allowed action that is most like each robot's velocities."""
+    votes = np.empty(allowed.shape, np.float32)
+    softmax(actions.nearness(velocities), allowed, 1.0, votes)
+    return votes
 
 
 def everyone(driver: Driver) -> Iterator[Driver]:

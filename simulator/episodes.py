@@ -54,7 +54,7 @@ def drive(
             actions = choose(ask(driver, readings), readings.allowed)
             if watch:
                 watch(simulation, actions)
-            simulation.step(actions)
+            simulation.step(actions, exact=driver.exact_velocities)
             if keep_paths:
                 poses.append(simulation.poses.copy())
         lasts.append(simulation.state)

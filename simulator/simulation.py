@@ -13,7 +13,7 @@ from core.simd import WIDTH, aligned_zeros
 from core.task import Outcome
 from robot.actions import action_table, look_up
 from robot.guard.braking import BrakingGuard
-from robot.guard.by_scan import guard_tables, scan_suffices
+from robot.guard.by_scan import GridGuard, guard_tables, on_grid, scan_suffices
 from robot.model import Robot
 from robot.motion import dynamics_of
 from robot.prior_map import PriorMap
@@ -135,16 +135,30 @@ class Simulation:
         )
         return self._sense(self._everyone)
 
-    def step(self, actions: np.ndarray, seconds: float | None = None, share: Share | None = None) -> Readings:
+    def step(
+        self, actions: np.ndarray, seconds: float | None = None, share: Share | None = None,
+        exact: np.ndarray | None = None,
+    ) -> Readings:  # fmt: skip
         """Drive (N,) actions for one control period, or for `seconds`. NO_ACTION stands still.
 
-        An action that the guard forbids is replaced by the most similar one that it allows.
+        An action that the guard forbids is replaced by the most similar one that it allows. (N, 2) `exact`
+        velocities are driven in place of the actions, wherever the guard finds room for them.
         """
         share, numbers = share or self._everyone, np.ascontiguousarray(actions, np.int64)
         look_up_actions, _, _ = self._kernels
         if numbers.shape != (self.count,) or not look_up_actions(numbers, share.first, share.stop, *self._looking_up):
             raise UserError(f"expected {self.count} actions from 0 to {len(self.robot.actions) - 1}, not {actions}.")
+        if exact is not None:
+            unchecked = ~self.state["guarded"]
+            free = unchecked if unchecked.all() else unchecked | self._exact_guard.finds_room(self.readings, exact)
+            np.copyto(self.velocities, exact, where=(free & self.running)[:, None])
         return self.drive(self._period if seconds is None else float(seconds), share)
+
+    @cached_property
+    def _exact_guard(self) -> BrakingGuard | GridGuard:
+        if not self.guard and scan_suffices(on_grid(self.robot)):
+            return GridGuard(self.robot)
+        return self.guard or BrakingGuard(self.readings)
 
     def drive(self, seconds: float, share: Share | None = None) -> Readings:
         """Drive at `velocities`, which the guard does not check. Between decisions this moves a view smoothly."""

@@ -3,6 +3,8 @@
 import numpy as np
 
 from core.plugins import STOCK, Parts
+from robot.actions import ContinuousActions
+from robot.driver import choose
 from robot.perception.observations import make_encoder
 from robot.perception.observations.encoder import Observation
 from simulator.own_reward import pay
@@ -11,9 +13,13 @@ from simulator.step import Share
 
 
 class NavigationTask:
-    """A simulation seen through an encoder."""
+    """A simulation seen through an encoder. If it is `continuous`, its actions are (N, 2) `ContinuousActions`."""
 
-    def __init__(self, simulation: Simulation, observation: Observation, parts: Parts = STOCK) -> None:
+    def __init__(
+        self, simulation: Simulation, observation: Observation, parts: Parts = STOCK, continuous: bool = False
+    ) -> None:
+        self._continuous = ContinuousActions(simulation.robot) if continuous else None
+        self.scaled_table = self._continuous.scaled_table if self._continuous else None
         self.simulation, self._reward = simulation, parts.reward
         self.encoder = make_encoder(observation, simulation.robot, simulation.count, own=parts.observation)
         self.observations = self.encoder.observations
@@ -26,18 +32,20 @@ class NavigationTask:
         self.encoder.encode(self.simulation.reset(seed, episodes))
 
     def step(self, actions: np.ndarray) -> None:
-        if self._reward:
-            before = self.simulation.state.copy()
-            self.simulation.step(actions)
+        before, exact = self.simulation.state.copy() if self._reward else None, None
+        if self._continuous:
+            exact = self._continuous.velocities(actions)
+            actions = choose(self._continuous.nearness(exact), self.allowed)
+        self.simulation.step(actions, exact=exact)
+        if self._reward and before is not None:
             pay(self._reward, self.simulation, before)
-        else:
-            self.simulation.step(actions)
         self.encoder.encode(self.simulation.readings)
 
     @property
     def divisible(self) -> bool:
         """Whether threads may each `step_share`. Exploring, remembering and users' functions need the whole batch."""
-        return not (self.simulation.explores or self.simulation.guard or self.encoder.perceives or self._reward)
+        remembers = self.simulation.guard or self.encoder.perceives or self._continuous
+        return not (self.simulation.explores or remembers or self._reward)
 
     def step_share(self, actions: np.ndarray, share: Share) -> None:
         if self.divisible:

@@ -3,31 +3,24 @@
 import torch
 from torch.nn.functional import mse_loss
 
-from agents.algorithms.parts.learner import Learner, TaskMaker
+from agents.algorithms.parts.actor_critic import ActorCritic, normalised
 from agents.algorithms.parts.rmsprop import TensorFlowRMSProp
-from agents.algorithms.parts.rollout import MaskedCategorical, Rollout, normalised
 from agents.algorithms.settings import A2CSettings
-from agents.networks.inference import NetworkMaker
 
 
-class A2C(Learner):
-    def __init__(self, settings: A2CSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None) -> None:
-        super().__init__(settings, make_task(settings.robots, True), settings.critic, seed, network)
-        self.settings = settings
-        self.rollout = Rollout(self.task, self.inference(settings.robots), settings, self.rng)
-        if settings.optimiser == "adam":
-            self.optimiser = torch.optim.Adam(self.parameters.values(), eps=1e-5, fused=True)
-        else:
-            self.optimiser = TensorFlowRMSProp(self.parameters.values(), settings.learning_rate)
+class A2C(ActorCritic[A2CSettings]):
+    def make_optimiser(self) -> torch.optim.Optimizer:
+        if self.settings.optimiser == "rmsprop":
+            return TensorFlowRMSProp(self.parameters.values(), self.settings.learning_rate)
+        return super().make_optimiser()
 
     def update(self, progress: float) -> dict[str, float]:
         settings = self.settings
         self.anneal(progress)
-        batch = self.rollout.collect(self.weights)
-        if not batch.size:
+        if not self.collect():
             return {}
-        logits, values = self.policy(batch.observations)
-        distribution = MaskedCategorical(logits, batch.action_masks)
+        batch = self.rollout.whole(self.device)
+        distribution, values = self.evaluate(batch)
         advantages = normalised(batch.advantages) if settings.normalise_advantages else batch.advantages
 
         # The policy gradient is ∇ log π(a | s) · A(s, a).

@@ -3,40 +3,32 @@
 from contextlib import nullcontext
 
 import numpy as np
-import torch
 from torch.nn.functional import mse_loss
 
+from agents.algorithms.parts.actor_critic import ActorCritic, normalised
 from agents.algorithms.parts.kfac import KFAC
-from agents.algorithms.parts.learner import Learner, TaskMaker
-from agents.algorithms.parts.rollout import MaskedCategorical, Rollout, normalised
 from agents.algorithms.settings import ACKTRSettings
-from agents.networks.inference import NetworkMaker
 
 
-class ACKTR(Learner):
+class ACKTR(ActorCritic[ACKTRSettings]):
     optimiser: KFAC
 
-    def __init__(self, settings: ACKTRSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None) -> None:
-        super().__init__(settings, make_task(settings.robots, True), settings.critic, seed, network)
-        self.settings = settings
-        self.rollout = Rollout(self.task, self.inference(settings.robots), settings, self.rng)
-        self.optimiser = KFAC(self.policy, settings)
+    def make_optimiser(self) -> KFAC:
+        return KFAC(self.policy, self.settings, self.parameters.values())
 
     def update(self, progress: float) -> dict[str, float]:
         settings, observing = self.settings, self.optimiser.wants_statistics
         self.anneal(progress)
-        batch = self.rollout.collect(self.weights)
-        if not batch.size:
+        if not self.collect():
             return {}
+        batch = self.rollout.whole(self.device)
         with self.optimiser.recording() if observing else nullcontext():
-            logits, values = self.policy(batch.observations)
-        distribution = MaskedCategorical(logits, batch.action_masks)
+            distribution, values = self.evaluate(batch)
         log_probs = distribution.log_prob(batch.actions)
 
-        if (
-            observing
-        ):  # section 3.1: the Fisher matrix of p(a, v | s) = π(a | s) p(v | s), with a Gaussian for the value
-            drawn = values.detach() + torch.from_numpy(self.rng.standard_normal(batch.size, np.float32))
+        # Section 3.1: the Fisher matrix of p(a, v | s) = π(a | s) p(v | s), with a Gaussian for the value.
+        if observing:
+            drawn = values.detach() + self.tensor(self.rng.standard_normal(len(values), np.float32))
             self.optimiser.observe(log_probs - settings.value_fisher_weight * (values - drawn).square())
 
         advantages = normalised(batch.advantages) if settings.normalise_advantages else batch.advantages

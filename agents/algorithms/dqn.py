@@ -42,8 +42,10 @@ def targets_of(sample: Sample, online: Inference, target: Inference, gap_weight:
 
 
 class DQN(Learner):
-    def __init__(self, settings: DQNSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None) -> None:
-        super().__init__(settings, make_task(settings.robots, True), "shared", seed, network)
+    def __init__(
+        self, settings: DQNSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None, device: str = "cpu"
+    ) -> None:
+        super().__init__(settings, make_task(settings.robots, True), "shared", seed, network, device)
         self.settings, self.updates = settings, 0
         self.online, self.target = self.inference(max(settings.robots, settings.batch)), self.inference(settings.batch)
         self.replay_buffer = ReplayBuffer(self.task, settings.replay, settings.lookahead, settings.discount)
@@ -63,9 +65,9 @@ class DQN(Learner):
             self._set_target(self.weights)
         self.updates += 1
 
-        targets = torch.from_numpy(targets_of(sample, self.online, self.target, settings.gap_weight))
-        q = action_values(*self.policy(torch.from_numpy(sample.observations)))
-        loss = smooth_l1_loss(q.gather(1, torch.from_numpy(sample.actions[:, None])).squeeze(1), targets)
+        targets = self.tensor(targets_of(sample, self.online, self.target, settings.gap_weight))
+        q = action_values(*self.policy(self.tensor(sample.observations)))
+        loss = smooth_l1_loss(q.gather(1, self.tensor(sample.actions[:, None])).squeeze(1), targets)
         self.descend(loss, settings.max_gradient_norm)
         return {"loss": loss.item(), "entropy": entropy_of(tried)}
 

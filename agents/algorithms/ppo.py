@@ -5,10 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from agents.algorithms.parts.learner import Learner, TaskMaker
-from agents.algorithms.parts.rollout import MaskedCategorical, Rollout, normalised
+from agents.algorithms.parts.actor_critic import ActorCritic, normalised
 from agents.algorithms.settings import PPOSettings
-from agents.networks.inference import NetworkMaker
 
 
 def clipped_objective(ratios: Tensor, advantages: Tensor, clip_range: float) -> Tensor:
@@ -16,24 +14,15 @@ def clipped_objective(ratios: Tensor, advantages: Tensor, clip_range: float) -> 
     return torch.minimum(ratios * advantages, ratios.clamp(1 - clip_range, 1 + clip_range) * advantages).mean()
 
 
-class PPO(Learner):
-    def __init__(self, settings: PPOSettings, make_task: TaskMaker, seed: int, network: NetworkMaker | None) -> None:
-        super().__init__(settings, make_task(settings.robots, True), settings.critic, seed, network)
-        self.settings = settings
-        self.rollout = Rollout(self.task, self.inference(settings.robots), settings, self.rng)
-        self.optimiser = torch.optim.Adam(self.parameters.values(), eps=1e-5, fused=True)
-
+class PPO(ActorCritic[PPOSettings]):
     def update(self, progress: float) -> dict[str, float]:
         settings, losses, entropies = self.settings, [], []
         self.anneal(progress)
-        rollout = self.rollout.collect(self.weights)
-        if not rollout.size:
+        if not self.collect():
             return {}
         for _ in range(settings.epochs):
-            for rows in np.array_split(self.rng.permutation(rollout.size), min(settings.minibatches, rollout.size)):
-                batch = rollout.take(rows)
-                logits, values = self.policy(batch.observations)
-                distribution = MaskedCategorical(logits, batch.action_masks)
+            for batch in self.rollout.minibatches(settings.minibatches, self.device):
+                distribution, values = self.evaluate(batch)
                 advantages = normalised(batch.advantages) if settings.normalise_advantages else batch.advantages
 
                 # r = π(a | s) / π_old(a | s), and the loss is equation 9 with its sign changed.

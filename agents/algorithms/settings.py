@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from agents.networks.architecture import Activation, Widths
+from agents.networks.architecture import Activation, Memory, Widths
 from core.settings import Settings
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -34,11 +34,13 @@ class ActorCriticSettings(GradientSettings, frozen=True, kw_only=True):
     entropy_weight: Weight = 0.004
     value_weight: Weight = 0.25
     normalise_advantages: bool = True
+    initial_deviation: Positive = 0.4  # of continuous actions, on their scale of ±1; it is then learned
 
 
 class A2CSettings(ActorCriticSettings, frozen=True, kw_only=True):
     learning_rate: Positive = 2e-3
     optimiser: Literal["adam", "rmsprop"] = "adam"
+    memory: Memory = 0  # the width of a GRU; 0 is none
 
 
 class PPOSettings(ActorCriticSettings, frozen=True, kw_only=True):
@@ -48,6 +50,7 @@ class PPOSettings(ActorCriticSettings, frozen=True, kw_only=True):
     epochs: Count = 2
     minibatches: Count = 4
     clip_range: Positive = 0.2
+    memory: Memory = 0
 
 
 class ACKTRSettings(ActorCriticSettings, frozen=True, kw_only=True):
@@ -81,6 +84,7 @@ class SearchSettings(LearnerSettings, frozen=True, kw_only=True):
     episodes: Count = 4  # the same ones for every member of a generation
     noise: Positive = 0.05
     initial_scale: Weight = 0.1  # multiplies the starting parameters
+    temperature: Positive = 0.05  # divides a continuous policy's scores, which are small, before they weigh the actions
 
 
 class NESSettings(SearchSettings, frozen=True, kw_only=True):

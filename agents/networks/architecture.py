@@ -12,6 +12,7 @@ from msgspec import Meta
 from core.settings import Settings
 
 Widths = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(max_length=8)]
+Memory = Annotated[int, Meta(ge=0, le=1024)]
 Activation = Literal["relu", "tanh"]
 Critic = Literal["shared", "separate", "none"]
 Weights = Mapping[str, np.ndarray]  # a module's `state_dict`
@@ -29,6 +30,18 @@ class Architecture(Settings, frozen=True, kw_only=True):
     activation: Activation
     critic: Critic
     per_action: bool = False  # the inputs are a row for each action, and the same layers score every row
+    continuous: bool = False  # the logits weigh the actions' velocities, and the weighted mean is driven
+    memory: Memory = 0  # the width of a GRU, whose state joins the inputs
+
+    @property
+    def behind_memory(self) -> Architecture:
+        """The layers that get each row of the inputs with the GRU's state after it."""
+        return msgspec.structs.replace(self, inputs=self.inputs + self.rows * self.memory, memory=0)
+
+    @property
+    def rows(self) -> int:
+        """How many the inputs have."""
+        return self.actions // self.logits
 
     def resized(self, actions: int) -> Architecture:
         """The same weights for another robot's actions, if they are scored row by row."""

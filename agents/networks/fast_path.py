@@ -21,7 +21,8 @@ class FastInference:
     ) -> None:
         flat = aligned_zeros(members or 1, architecture.size) if flat is None else flat[None]
         self._views, self._actions = architecture.views(flat if members else flat[0]), architecture.actions
-        self._rows = architecture.actions // architecture.logits  # for each robot
+        self._rows = architecture.rows  # for each robot
+        self.memory = np.zeros((count, 0), np.float32)
         count *= self._rows
         self._everyone, self._stacks, offset = np.ones(count, bool), [], 0
         activation = RELU if architecture.activation == "relu" else TANH

@@ -22,6 +22,8 @@ STOCK_DIGEST = "49facfecba84eb7b"
 
 
 class Inference(Protocol):
+    memory: np.ndarray  # (N, width) what a recurrent policy carries to its next call. Zero a row to forget.
+
     def load(self, weights: Weights) -> None:
         """Copy these weights. For a population, each has a first axis of its members."""
 
@@ -46,8 +48,8 @@ def is_stock(network: NetworkMaker | None) -> bool:
 
 def make_inference(architecture: Architecture, network: NetworkMaker | None, count: int, members: int = 0) -> Inference:
     """For up to `count` rows. In a population of `members`, each drives an equal run of the rows."""
-    if is_stock(network):
+    if is_stock(network) and not architecture.memory:
         return FastInference(architecture, count, members)
-    from agents.networks.modules import ModuleInference  # PyTorch takes a second to load
+    from agents.networks.modules import ModuleInference, RecurrentInference  # PyTorch takes a second to load
 
-    return ModuleInference(architecture, network, members)
+    return (RecurrentInference if architecture.memory else ModuleInference)(architecture, network, count, members)

@@ -55,8 +55,10 @@ def _record(
 class MonitoredTask(NavigationTask):
     """A navigation task that keeps count."""
 
-    def __init__(self, simulation: Simulation, observation: Observation, parts: Parts) -> None:
-        super().__init__(simulation, observation, parts)
+    def __init__(
+        self, simulation: Simulation, observation: Observation, parts: Parts, continuous: bool = False
+    ) -> None:
+        super().__init__(simulation, observation, parts, continuous)
         self._totals, self._reported = np.zeros((2, 5))
         shown = np.linspace(0, simulation.count - 1, SHOWN).astype(np.int64)
         self._paths = np.zeros((2, SHOWN, LONGEST_SHOWN, 3))

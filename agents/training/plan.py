@@ -27,6 +27,7 @@ from simulator.scenario import Scenario, read_preset
 from simulator.worlds.formats import built_in_first, is_built_in, locate
 
 ALGORITHMS = ("a2c", "ppo", "acktr", "dqn", "nes", "brs")
+RECURRENT, USUAL_MEMORY = ("a2c", "ppo"), 32
 USUAL_SECONDS = {"a2c": 30.0, "ppo": 20.0, "acktr": 30.0, "dqn": 30.0, "nes": 120.0, "brs": 120.0}
 
 
@@ -36,6 +37,7 @@ class Plan(Scenario, frozen=True, kw_only=True):
     version: Literal[1, 2] = 2
     algorithm: Literal["a2c", "ppo", "acktr", "dqn", "nes", "brs"]
     seed: Annotated[int, Meta(ge=0, le=2**40)] = 0
+    continuous: bool = False  # give any speed and turn rate, not one from the robot's table
     seconds: Weight = 0.0
     steps: Annotated[int, Meta(ge=0)] = 0
     start_from: str = ""  # an agent whose weights, robot and observation to begin with
@@ -50,6 +52,12 @@ class Plan(Scenario, frozen=True, kw_only=True):
     dqn: DQNSettings = DQNSettings()
     nes: NESSettings = NESSettings()
     brs: BRSSettings = BRSSettings()
+
+    def __post_init__(self) -> None:
+        if self.continuous and self.algorithm == "dqn":
+            raise UserError("dqn picks the best of a table of actions, so it cannot be continuous. Use ppo or a2c.")
+        if self.continuous and self.fleet:
+            raise UserError("a continuous agent trains on one robot. Leave the fleet out.")
 
     @property
     def learner(self) -> Any:
@@ -67,6 +75,7 @@ def make_plan(algorithm: str, preset: str = "default", config: Path | None = Non
     if algorithm.lower() not in ALGORITHMS:
         raise UserError(f"no algorithm named '{algorithm}'. {suggest(algorithm, ALGORITHMS)}")
     chosen = {"algorithm": algorithm.lower()}
+    changes = _with_memory(algorithm.lower(), changes)
 
     def planned(table: dict[str, Any]) -> Plan:
         if config:
@@ -83,11 +92,21 @@ def make_plan(algorithm: str, preset: str = "default", config: Path | None = Non
 
 def change_plan(plan: Plan, config: Path | None = None, **changes: Any) -> Plan:
     """`plan` overlaid as a preset is."""
-    table = msgspec.to_builtins(plan) | {"maps": plan.sources}
+    table, changes = msgspec.to_builtins(plan) | {"maps": plan.sources}, _with_memory(plan.algorithm, changes)
     if config:
         with blame(config):
             convert(table := _overlay(table, read_config(Path(config))), Plan)
     return _settled(convert(_overlay(table, changes), Plan))
+
+
+def _with_memory(algorithm: str, changes: dict[str, Any]) -> dict[str, Any]:
+    """`recurrent` is short for a GRU of the usual width."""
+    rest = {name: value for name, value in changes.items() if name != "recurrent"}
+    if not changes.get("recurrent"):
+        return rest
+    if algorithm not in RECURRENT:
+        raise UserError(f"only {' and '.join(RECURRENT)} can be recurrent, not {algorithm}.")
+    return merge({algorithm: {"memory": USUAL_MEMORY}}, rest)
 
 
 def _settled(plan: Plan) -> Plan:
@@ -117,12 +136,15 @@ def plan_from(source: str, algorithm: str | None = None, preset: str | None = No
     changes["robot"] = changes.get("robot") or msgspec.to_builtins(card.robot)
     if card.plugin:
         changes["plugin"] = msgspec.to_builtins(card.plugin) | (changes.get("plugin") or {})
+    changes["continuous"] = changes.get("continuous") or card.network.continuous or None
     parent = folder.name if agent.is_bundled else str(folder)
     plan = make_plan(algorithm or card.algorithm, preset or usual, start_from=parent, **changes)
     if reason := card.misfit(load_robot(plan.robot)):
         raise UserError(f"'{source}' cannot start a run on {load_robot(plan.robot).name}: {reason}.")
     shape = {
-        name: getattr(card.network, name) for name in ("hidden", "activation", "critic") if hasattr(plan.learner, name)
+        name: getattr(card.network, name)
+        for name in ("hidden", "activation", "critic", "memory")
+        if hasattr(plan.learner, name)
     }
     rules = msgspec.structs.replace(plan.rules, task=card.task)
     learner = {plan.algorithm: msgspec.structs.replace(plan.learner, **shape)}

@@ -63,8 +63,8 @@ class Run:
     """`train` does the work. Any other thread may read `snapshot` and call `pause`, `save` or `stop`."""
 
     def __init__(self, plan: Plan, folder: Path, resuming: bool = False, parts: Parts = STOCK) -> None:
-        self.parts = parts
         """A new run. Its folder must not hold anything yet."""
+        self.parts = parts
         self.plan, self.folder, self._resuming = plan, Path(folder), resuming
         self.snapshot = Snapshot("starting")
         self._unpaused, self._stopping, self._saving = threading.Event(), threading.Event(), threading.Event()
@@ -101,11 +101,13 @@ class Run:
     def stop(self) -> None:
         self._stopping.set()
 
-    def train(self, threads: int = 1, watch: Callable[[Snapshot], None] = lambda snapshot: None) -> Snapshot:
+    def train(
+        self, threads: int = 1, watch: Callable[[Snapshot], None] = lambda snapshot: None, device: str = "cpu"
+    ) -> Snapshot:
         """Train until the budget is spent or `stop` is called. `watch` gets each new snapshot."""
         self.snapshot = replace(self.snapshot, state="starting", warning="")
         try:
-            self._train(threads, watch)
+            self._train(threads, watch, device)
         except BaseException as error:
             self.snapshot = replace(self.snapshot, state="failed", warning=str(error))
             raise
@@ -115,7 +117,7 @@ class Run:
         watch(self.snapshot)
         return self.snapshot
 
-    def _train(self, threads: int, watch: Callable[[Snapshot], None]) -> None:
+    def _train(self, threads: int, watch: Callable[[Snapshot], None], device: str) -> None:
         from agents.training.trainer import DivergedError, Trainer
 
         self.refuse_moved_folder()
@@ -123,7 +125,7 @@ class Run:
             self._refuse_used_folder()
             for partial in self.folder.glob(".*.partial"):  # left by a kill
                 partial.unlink()
-            trainer = Trainer(self.plan, self.folder, threads, self.parts)
+            trainer = Trainer(self.plan, self.folder, threads, self.parts, device)
             self._resuming, self._notices = True, tuple(trainer.notices)
             try:
                 self._loop(trainer, watch)

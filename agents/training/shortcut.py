@@ -31,6 +31,7 @@ def train(
     observation: ObservationFunction | dict[str, Any] | None = None,
     plugin: str | Path | None = None,
     threads: int = 1,
+    device: str = "cpu",
     **settings: Any,
 ) -> AgentDriver:
     """Train an agent in the folder `out`, and return its best weights as a driver.
@@ -52,7 +53,7 @@ def train(
     settings |= {"seconds": seconds, "steps": steps, "seed": seed, "maps": sources and [*map(str, sources)]}
     settings["rules"] = settings.get("rules", {}) | rules
     run = open_run(algorithm, Path(out), preset, str(start_from or ""), resume, parts, **settings)
-    end = run.snapshot if is_done(run) else run.train(threads)
+    end = run.snapshot if is_done(run) else run.train(threads, device=device)
     if end.warning:
         warnings.warn(end.warning, stacklevel=2)
     assert end.agent

@@ -77,6 +77,11 @@ def load_checkpoint(folder: Path) -> tuple[dict[str, np.ndarray], Progress]:
     return {}, Progress(steps, seconds, int(steps > 0), curves)
 
 
+def is_unfinished(folder: Path) -> bool:
+    """Whether the folder holds a run with some of its budget left."""
+    return (folder / PLAN).exists() and load_checkpoint(folder)[1].share_of(load_plan(folder)) < 1
+
+
 def _read_curves(folder: Path) -> list[dict[str, float]]:
     """Nothing, if a spreadsheet has saved the file in another form."""
     try:

@@ -4,6 +4,7 @@ import math
 import time
 import uuid
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -12,8 +13,9 @@ import torch
 
 from agents.agent import WEIGHTS, Agent, AgentDriver, Card, bundled_agents, load_agent, read_weights
 from agents.algorithms import learner_class
+from agents.algorithms.settings import GradientSettings
 from agents.networks.migration import migrate_checkpoint
-from agents.networks.modules import load_weights
+from agents.networks.modules import find_device, load_weights
 from agents.networks.tensors import DamagedError
 from agents.training import storage
 from agents.training.fleet import Fleet
@@ -54,7 +56,7 @@ class Trainer:
         spins: whether the robot only spun in the latest validation.
     """
 
-    def __init__(self, plan: Plan, folder: Path, threads: int, parts: Parts) -> None:
+    def __init__(self, plan: Plan, folder: Path, threads: int, parts: Parts, device: str = "cpu") -> None:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)  # the moments of dead units decay into them, which is many times slower
         # Freeing one large block makes glibc keep smaller ones, instead of faulting them in at every update.
@@ -66,7 +68,12 @@ class Trainer:
         earlier = load_provenance(folder)
         self._layouts, maps = self._load_maps(earlier)
         seed = plan.seed + (self.progress.sittings << 41)
-        self.learner = learner_class(plan.algorithm)(plan.learner, self._make_task, seed % 2**50, self.parts.network)
+        self._make_learner = partial(learner_class(plan.algorithm), network=self.parts.network)
+        if isinstance(plan.learner, GradientSettings):
+            self._make_learner = partial(self._make_learner, device=device)
+        elif find_device(device).type != "cpu":
+            self.notices.append(f"{plan.algorithm} has no gradients to work out, so it runs on the processor.")
+        self.learner = self._make_learner(plan.learner, self._make_task, seed % 2**50)
         self._driving_parts = self.parts._replace(reward=None)
         self.card = Card(
             algorithm=plan.algorithm,
@@ -91,8 +98,9 @@ class Trainer:
             parent = agent.identity
         self.progress.sittings, self.progress.identity = self.progress.sittings + 1, self._identity
         self.validator = Validator(plan, self._layouts)
-        self.spins, self._temperature, self._best_merit = False, 1.0, -1.0
-        self._trained = [parameter.detach().numpy() for parameter in self.learner.parameters.values()]
+        self.spins, self._best_merit = False, -1.0
+        self._temperature = getattr(plan.learner, "temperature", 1.0) if plan.continuous else 1.0
+        self._trained = [parameter.detach() for parameter in self.learner.parameters.values()]
         self._metrics: list[dict[str, float]] = []
         self._steps_before = self.progress.steps
         self._validated_at = self.progress.steps if best else -1
@@ -143,10 +151,13 @@ class Trainer:
         packed = PackedWorlds(self._layouts[:1], self.plan.rules.capped(8))
 
         def make_task(count: int, restarts: bool) -> MonitoredTask:
-            return MonitoredTask(Simulation(packed, self.robot, count, restarts), self.plan.observation, self.parts)
+            return self._monitored(Simulation(packed, self.robot, count, restarts))
 
-        learner_class(self.plan.algorithm)(settings, make_task, self.plan.seed, self.parts.network).update(0.0)
+        self._make_learner(settings, make_task, self.plan.seed).update(0.0)
         drive(AgentDriver(self.latest(), "warm-up"), packed, self.robot, np.arange(2), 0)
+
+    def _monitored(self, simulation: Simulation) -> MonitoredTask:
+        return MonitoredTask(simulation, self.plan.observation, self.parts, self.plan.continuous)
 
     def _make_task(self, count: int, restarts: bool) -> Task:
         plan = self.plan
@@ -162,7 +173,7 @@ class Trainer:
             simulation = Simulation(PackedWorlds(layouts, rules), robot, share, restarts)
             if restarts and rules.guard:  # members of a population must all meet the same conditions
                 simulation.set_guard(np.arange(share) >= share * plan.unguarded_share)
-            self._tasks.append(MonitoredTask(simulation, plan.observation, self.parts))
+            self._tasks.append(self._monitored(simulation))
         self.task = self._tasks[0]
         if plan.fleet and not self.task.per_action:
             raise UserError("a fleet needs the observation 'prospects'. Use the preset 'any', or leave the fleet out.")
@@ -180,7 +191,12 @@ class Trainer:
 
     def _inherit(self, agent: Agent) -> None:
         kinds = [
-            (card.network.resized(1), card.observation, part_names(card.plugin)) for card in (agent.card, self.card)
+            (
+                msgspec.structs.replace(card.network.resized(1), continuous=False),
+                card.observation,
+                part_names(card.plugin),
+            )
+            for card in (agent.card, self.card)
         ]
         if kinds[0] != kinds[1]:
             raise UserError(
@@ -207,7 +223,7 @@ class Trainer:
         if self._validated_at < 0 and (self.plan.start_from or self._steps_before):
             self.validate()  # so that the result is never worse than the agent that it began as
         metrics = self.learner.update(before)
-        squares = sum(float(np.vdot(values, values)) for values in self._trained)
+        squares = sum(float(np.vdot(values, values)) for values in (part.cpu().numpy() for part in self._trained))
         if not (math.sqrt(squares) < LARGEST_SANE_NORM and all(map(math.isfinite, metrics.values()))):
             raise DivergedError
         self._metrics.append(metrics)
@@ -241,9 +257,7 @@ class Trainer:
 
     def _add_point(self, results: dict[str, float]) -> None:
         measured = [metrics for metrics in self._metrics if metrics]
-        means = {
-            name: float(np.mean([metrics[name] for metrics in measured])) for name in ("loss", "entropy") if measured
-        }
+        means = {name: float(np.mean([metrics[name] for metrics in measured])) for name in next(iter(measured), ())}
         clock = {"steps": self.progress.steps, "seconds": self.progress.seconds}
         self.progress.curves.append(clock | self.task.rates() | means | results)
         self._metrics = []

@@ -83,7 +83,7 @@ class Validator:
                 running = simulation.running
                 seen.append((driver.logits[running], driver.encoder.allowed[running]))
 
-        calibrated = agent.card.algorithm not in ACTOR_CRITICS
+        calibrated = agent.card.algorithm not in ACTOR_CRITICS and not agent.card.network.continuous
         episodes = drive(
             driver, self.packed, self.robot, self.numbers, VALIDATION_SEED, watch=sample_states if calibrated else None
         )

@@ -1,11 +1,11 @@
 """A view of a world that can be zoomed and panned."""
 
-import math
 from dataclasses import replace
 
 import pygame
 
 from assets import COLOURS
+from core.ticks import round_length
 from desktop.theme import px
 from desktop.widgets.box import Box
 from desktop.widgets.controls import button
@@ -94,9 +94,7 @@ class Stage:
         return bool(dx or dy)
 
     def _draw_scale(self, ui: Ui, corner: Box) -> None:
-        most = px(90) / self.camera.zoom
-        decade = 10 ** math.floor(math.log10(most))
-        metres = max(step * decade for step in (1, 2, 5) if step * decade <= most or step == 1)
+        metres = round_length(px(90) / self.camera.zoom)
         length = int(metres * self.camera.zoom)
         ui.fill(Box(corner.x, corner.y + px(2), length + px(58), corner.h - px(4)), COLOURS.background)
         ui.surface.fill(COLOURS.muted, (corner.x + px(6), corner.centery, length, max(px(2), 1)))

@@ -119,7 +119,7 @@ class LiveDrive:
             if self.manual:
                 self.simulation.step(np.array([self.pilot.action()]), stretch)
             elif self._pending is not None:
-                self.simulation.step(np.array([self._pending]), stretch)
+                self.simulation.step(np.array([self._pending]), stretch, exact=self._exact)
             else:
                 self.simulation.drive(stretch)
             seconds, self._until_decision, self._pending = seconds - stretch, self._until_decision - stretch, None
@@ -155,4 +155,5 @@ class LiveDrive:
         self.choices = choose(self.ensemble.ballots, readings.allowed)[:, 0]
         verdict = self.ensemble.combine(readings) if self.solo is None else self.ensemble.ballots[self.solo]
         self._pending = int(choose(verdict, readings.allowed)[0])
+        self._exact = (self.ensemble if self.solo is None else self.ensemble.members[self.solo]).exact_velocities
         self._until_decision, self.decided_at = self.robot.period, self.simulation.pose()

@@ -1,83 +1,60 @@
-"""The report of a comparison: its table, its verdicts, and where each driver went and crashed."""
+"""The report of a comparison: a page, its table in three forms, and a figure of the paths on each map."""
 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from matplotlib.collections import LineCollection
-
-from core.task import Outcome
-from experiments.comparison import Comparison, interval
+from core.files import write_atomically
+from experiments.comparison import Comparison
 from experiments.evaluation import Result, Trial
-from experiments.reports.pages import Section, embedded, new_figure, write_report
-from experiments.reports.tables import comparison_table
-from simulator.worlds.roadmap import paint
+from experiments.reports.figures import rendered
+from experiments.reports.pages import PAGE, TABLE, Section, embedded, write_report
+from experiments.reports.tables import comparison_table, latex_table, markdown_table
+from experiments.reports.trajectories import trajectory_figure
+from experiments.rows import Row
 
-MOST_MAPS, MOST_PATHS = 12, 200
+MOST_MAPS = 12
+TABLES, FIGURES = {"table.tex": latex_table, "table.md": markdown_table}, ("pdf", "svg")
+FILES = [PAGE, TABLE, *TABLES, *(f"paths-{number}.{form}" for number in range(1, MOST_MAPS + 1) for form in FIGURES)]
+TESTS = (
+    "Paired tests over all shared episodes: McNemar's exact test for success, and a sign-flip test for SPL and "
+    "coverage. A method must pass the sign-flip test, and Welch's test over its seeds. P-values are Holm-corrected for "
+    "the number of tests. A verdict on a single agent says nothing about the algorithm that trained it."
+)
 
 
-def write_comparison(folder: Path, comparison: Comparison) -> Path:
-    """The results must have been run with `keep_paths`."""
-    trials = list(dict.fromkeys(result.trial for result in comparison.results))
-    method = f"{comparison.conditions} Each cell is a mean, with its 95% interval."
-    tests = (
-        "Paired tests over all shared episodes: McNemar's exact test for success, and a sign-flip test for SPL and "
-        "coverage. P-values are Holm-corrected for the number of tests. They compare these drivers, not the "
-        "algorithms that trained them."
-    )
+def write_comparison(folder: Path, comparison: Comparison, command: str) -> Path:
+    """The results must have been run with `keep_paths`. `command` repeats them."""
+    table = comparison_table(comparison)
+    by_trial: dict[Trial, list[Result]] = {}
+    for result in comparison.results:
+        if result.is_person or not result.scope:
+            by_trial.setdefault(result.trial, []).append(result)
     sections = [
-        Section("Results", method, comparison_table(comparison)),
-        Section("Verdicts", tests, points=comparison.sentences()),
+        Section("Results", f"{comparison.conditions} {comparison.method}", table),
+        Section("Verdicts", TESTS, points=comparison.sentences()),
     ]
-    by_failures = sorted(
-        trials, key=lambda trial: -sum(len(r.failures) for r in comparison.results if r.trial is trial)
-    )
-    for trial in by_failures[:MOST_MAPS]:
-        key = "Blue paths reached the goal and orange ones did not. Crosses mark collisions."
-        sections.append(Section(f"Paths on {trial.map_set.name}", key, pictures=[_plot_paths(trial, comparison)]))
-    return write_report(folder, "QuorumNav comparison", sections, [_row(result) for result in comparison.results])
-
-
-def _row(result: Result) -> dict[str, Any]:
-    ends = {
-        f"{metric}_{end}": value
-        for metric in result.metrics
-        for end, value in zip(("low", "high"), interval(result, metric) or (), strict=False)
-    }
-    return result.summary() | ends
-
-
-def _plot_paths(trial: Trial, comparison: Comparison) -> str:
-    """A panel for each driver. For a suite it shows the world with the most failures."""
-    results = [
-        result for result in comparison.results if result.trial is trial and (not result.scope or result.is_person)
-    ]
-    failed_in = np.concatenate([result.episodes.last["world"][result.failures] for result in results])
-    number = int(np.bincount(failed_in, minlength=1).argmax())
-    world = trial.map_set.layouts[number].world
-    left, bottom, right, top = world.bounds
-    cell = max(right - left, top - bottom) / 700
-    shape = (int((top - bottom) / cell) + 8, int((right - left) / cell) + 8)
-    image = paint(world, left - 4 * cell, bottom - 4 * cell, cell, shape, 1.5)
-    columns = min(len(results), 3)
-    figure, axes = new_figure(
-        -(-len(results) // columns), columns, 4.4, 0.5 + 4 * min(max(shape[0] / shape[1], 0.3), 1.3)
-    )
-    for axis in axes:
-        axis.set_axis_off()
-    for axis, result in zip(axes, results, strict=False):
-        extent = (left - 4 * cell, left + (shape[1] - 4) * cell, bottom - 4 * cell, bottom + (shape[0] - 4) * cell)
-        axis.imshow(
-            np.interp(image, (0, 128, 255), (0.8, 0.1, 1)), "gray", vmin=0, vmax=1, origin="lower", extent=extent
+    worst = sorted(by_trial.values(), key=lambda results: -sum(len(result.failures) for result in results))
+    for number, results in enumerate(worst[:MOST_MAPS], 1):
+        figure, names = trajectory_figure(results), [f"paths-{number}.{form}" for form in FIGURES]
+        for name, form in zip(names, FIGURES, strict=True):
+            write_atomically(folder / name, rendered(figure, form))
+        sections.append(
+            Section(f"Paths on {results[0].map}", f"Also in {' and '.join(names)}.", pictures=[embedded(figure)])
         )
-        last = result.episodes.last
-        here = np.flatnonzero(last["world"] == number)
-        shown = here[np.argsort(last["outcome"][here] != Outcome.GOAL, kind="stable")][-MOST_PATHS:]
-        colours = ["#0072b255" if outcome == Outcome.GOAL else "#d55e00aa" for outcome in last["outcome"][shown]]
-        axis.add_collection(
-            LineCollection([result.episodes.paths[i][:, :2] for i in shown], colors=colours, linewidths=0.8)
-        )
-        crashes = last[here][last["outcome"][here] == Outcome.COLLISION]
-        axis.plot(crashes["x"], crashes["y"], "x", color="black", markeredgewidth=1.5)
-        axis.set_title(result.label[-50:], parse_math=False, fontsize=11)
-    return embedded(figure)
+    for name, form_of in TABLES.items():
+        write_atomically(folder / name, form_of(table).encode(errors="replace"))
+    rows = [_cells(row) for row in comparison.rows]
+    return write_report(
+        folder, "QuorumNav comparison", sections, rows, [command, comparison.conditions, *comparison.agents]
+    )
+
+
+def _cells(row: Row) -> dict[str, Any]:
+    first = row.results[0]
+    cells = first.summary()
+    if len(row.results) > 1:
+        cells = {name: cells[name] for name in ("driver", "guard", "robot", "prior_map", "seeds") if name in cells}
+        cells |= {"map": row.map, "episodes": row.episodes} | {metric: row.centre(metric) for metric in first.metrics}
+    for metric in first.metrics:
+        cells |= zip((f"{metric}_low", f"{metric}_high"), row.interval(metric) or (), strict=False)
+    return cells

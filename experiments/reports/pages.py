@@ -3,7 +3,6 @@
 import base64
 import csv
 import io
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +12,8 @@ from matplotlib.figure import Figure
 
 from assets import ASSETS
 from core.files import write_atomically
+from core.version import VERSION
+from experiments.reports.figures import rendered
 
 PAGE, TABLE = "report.html", "results.csv"
 
@@ -25,22 +26,16 @@ class Section(NamedTuple):
     pictures: Sequence[str] = ()  # from `embedded`
 
 
-def new_figure(rows: int, columns: int, width: float, height: float) -> tuple[Figure, list[Any]]:
-    """A figure and its axes, each `width` by `height` inches. It uses no global state, so any thread may."""
-    figure = Figure(figsize=(width * columns, height * rows), dpi=100, layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
-
-
 def embedded(figure: Figure) -> str:
-    picture = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # a name may have letters that the font lacks
-        figure.savefig(picture, format="png", metadata={"Software": None})
-    return base64.b64encode(picture.getvalue()).decode()
+    return base64.b64encode(rendered(figure, "png", 100)).decode()
 
 
-def write_report(folder: Path, title: str, sections: Sequence[Section], rows: Sequence[dict[str, Any]]) -> Path:
-    """Write the page and the table. Returns the page's path."""
+def write_report(
+    folder: Path, title: str, sections: Sequence[Section], rows: Sequence[dict[str, Any]], recipe: Sequence[str]
+) -> Path:
+    """Write the page and the table. `recipe` is the command that repeats them, and more. Returns the page's path."""
     template = jinja2.Template((ASSETS / "report.html").read_text("utf-8"), autoescape=True)
+    sections = [*sections, Section("To repeat this", recipe[0], points=[f"QuorumNav {VERSION}.", *recipe[1:]])]
     write_atomically(folder / TABLE, to_csv(rows).encode("utf-8-sig", "replace"))  # the mark tells Excel the encoding
     write_atomically(folder / PAGE, template.render(title=title, sections=sections).encode(errors="replace"))
     return folder / PAGE

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import stats
 
 from experiments import statistics
-from experiments.reports.pages import Section, embedded, new_figure, write_report
+from experiments.reports.figures import new_figure
+from experiments.reports.pages import Section, embedded, write_report
 from experiments.studies.trap_methods import BUDGET, CANDIDATES, REWARD_RANGE, Candidate, learn
 from experiments.workers import Workers
 from simulator.traps.grid import MAPS, load_grid
@@ -34,6 +35,7 @@ def reproduce(
     seeds: int = SEEDS,
     quick: bool = False,
     report: Callable[[float], None] = lambda share: None,
+    command: str = "quorumnav reproduce evolution",
 ) -> list[Section]:
     """Tune every method on every map, run it on fresh seeds, and write the report."""
     budget, cells = BUDGET // 10 if quick else BUDGET, list(product(MAPS, METHODS))
@@ -77,7 +79,9 @@ def reproduce(
         for (name, how), values in returns.items()
         for seed, value in enumerate(values.tolist())
     ]
-    write_report(out, "Evolution strategies among traps: a reproduction", sections, rows)
+    write_report(
+        out, "Evolution strategies among traps: a reproduction", sections, rows, [command, f"Seeds 0 to {seeds - 1}."]
+    )
     return sections
 
 

@@ -138,6 +138,7 @@ def _judge(
     memory: Memory, status: np.ndarray, commands: np.ndarray, limits: Limits, actions: np.ndarray, safe: np.ndarray,
     permitted: np.ndarray,
 ) -> None:  # fmt: skip
+    """`actions` is (1, actions, 2) velocities for every robot, or (N, actions, 2) for each."""
     for robot in range(len(status)):
         reading = status[robot]
         if not reading["active"]:
@@ -145,8 +146,8 @@ def _judge(
         facing, motion = cos_sin(reading["heading"]), after_latency(reading, commands[robot], limits.dynamics)
         gap = clearance(memory.points[robot, NEAR], memory.counts[robot, NEAR], limits.body, motion)
         least, best = math.inf, 0
-        for action in range(len(actions)):
-            speed, turn_rate = actions[action, 0], actions[action, 1]
+        for action in range(actions.shape[1]):
+            speed, turn_rate = actions[robot % len(actions), action, 0], actions[robot % len(actions), action, 1]
             swerves = limits.sway > 0 and (motion.speed - speed) * abs(turn_rate) > SPIN_OUT
             cut = UNSEEN * (swerves and limits.dynamics.acceleration > SKID_BRAKING / 2)
             for skids in range(1 + (limits.sway > 0 and motion.speed > SKIDS_ABOVE)):
@@ -171,17 +172,26 @@ class BrakingGuard:
         robot = readings.robot
         self.permitted = np.ones_like(readings.safe)
         self._limits = Limits(body_of(robot), dynamics_of(robot), _outline(robot), margin_of(robot), sway_of(robot))
-        self._actions = np.array(robot.actions, float)
+        self._actions = np.array([robot.actions], float)
 
     def judge(self, readings: Readings, guarded: np.ndarray, age: float = 0.0, hold: float = 0.0) -> None:
         """Set the readings' `safe`, and their `allowed` where the (N,) robots are `guarded`.
 
         On a real robot the readings are `age` seconds old, and an action may have to `hold` for more than a period.
         """
+        _judge(*self._situation(readings, age, hold), self._actions, readings.safe, self.permitted)
+        np.logical_or(self.permitted, ~guarded[:, None], out=readings.allowed)
+
+    def finds_room(self, readings: Readings, velocities: np.ndarray, age: float = 0.0, hold: float = 0.0) -> np.ndarray:
+        """(N,) whether each robot's own (N, 2) velocities are safe."""
+        safe, permitted = np.zeros((2, len(velocities), 1), bool)
+        _judge(*self._situation(readings, age, hold), np.array(velocities[:, None], float), safe, permitted)
+        return np.asarray(safe[:, 0])
+
+    def _situation(self, readings: Readings, age: float, hold: float) -> tuple[Memory, np.ndarray, np.ndarray, Limits]:
         memory, limits, commands = readings.perceive(Surroundings).memory, self._limits, readings.commands
         if age or hold:
             latency, period = float(limits.dynamics.latency + age), float(max(limits.dynamics.period, hold))
             limits = limits._replace(dynamics=limits.dynamics._replace(latency=latency, period=period))
             commands = commands - (0, 0, age)  # they still arrive when they would have
-        _judge(memory, readings.status, commands, limits, self._actions, readings.safe, self.permitted)
-        np.logical_or(self.permitted, ~guarded[:, None], out=readings.allowed)
+        return memory, readings.status, commands, limits

@@ -1,6 +1,7 @@
 """The guard of an ideal robot, which judges each action by comparing the scan with a table."""
 
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import msgspec
@@ -10,7 +11,9 @@ from core.compiling import helper, integer, kernel
 from core.geometry import arc_poses
 from core.simd import WIDTH, Lanes, absolute, aligned_zeros, count_bits, load, lowest_bit, padded, where
 from robot.model import Robot
+from robot.readings import Readings
 
+SPEEDS, TURN_RATES = 9, 17  # the grid on which continuous velocities are judged
 NOISE_LIMIT = 3.0  # standard deviations; the lidar's stated precision
 
 
@@ -96,3 +99,43 @@ def mark_safe(ranges: np.ndarray, robot: int, tables: GuardTables, safe: np.ndar
     for action in range(actions):
         safe[robot, action] = not unsafe >> action & 1
     return bool(count_bits(unsafe) < actions)
+
+
+@kernel
+def _mark_exact(
+    ranges: np.ndarray, tables: GuardTables, speeds: np.ndarray, turn_rates: np.ndarray, safe: np.ndarray
+) -> None:
+    """Velocities, in steps of the grid, are safe if the four points of the grid round them are."""
+    reach, width = tables.reach, ranges.shape[1]
+    for robot in range(len(safe)):
+        corner = min(int(speeds[robot]), SPEEDS - 2) * TURN_RATES + min(int(turn_rates[robot]), TURN_RATES - 2)
+        safe[robot] = True
+        for beam in range(tables.first_beam, tables.stop_beam, WIDTH):
+            at, row = robot * width + beam, corner * width + beam
+            if load(ranges, at) < load(reach, SPEEDS * TURN_RATES * width + beam):
+                measured = _denoised(ranges, at, tables.noise) if 0 < beam < width - 2 * WIDTH else load(ranges, at)
+                for other in (0, 1, TURN_RATES, TURN_RATES + 1):
+                    safe[robot] &= not measured < load(reach, row + other * width)
+
+
+@lru_cache(maxsize=16)
+def on_grid(robot: Robot) -> Robot:
+    """The robot with its limits divided finely into actions."""
+    turn_rates = np.linspace(-robot.top_turn_rate, robot.top_turn_rate, TURN_RATES).tolist()
+    speeds = np.linspace(0, robot.top_speed, SPEEDS).tolist()
+    return msgspec.structs.replace(robot, actions=tuple(product(speeds, turn_rates)))
+
+
+class GridGuard:
+    """Judges any velocities within an ideal robot's limits, if the scan suffices for it `on_grid`."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._tables, self._sharpest = guard_tables(on_grid(robot)), robot.top_turn_rate or 1.0
+        self._top_speed = robot.top_speed
+
+    def finds_room(self, readings: Readings, velocities: np.ndarray) -> np.ndarray:
+        """(N,) whether each robot's own (N, 2) velocities are safe."""
+        speeds = (velocities[:, 0] / self._top_speed).clip(0, 1) * (SPEEDS - 1)
+        turn_rates = (velocities[:, 1] / self._sharpest / 2 + 0.5).clip(0, 1) * (TURN_RATES - 1)
+        _mark_exact(readings.arrays.ranges, self._tables, speeds, turn_rates, safe := np.empty(len(speeds), bool))
+        return safe

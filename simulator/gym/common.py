@@ -46,6 +46,14 @@ def check_action(action: Any, count: int) -> int:
     return int(action)
 
 
+def check_continuous(actions: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """Values beyond ±1 are clipped later, as an unbounded Gaussian policy needs."""
+    values = np.asarray(actions)
+    if values.shape != shape or values.dtype.kind not in "fiu" or not np.isfinite(values).all():
+        raise UserError(f"expected a speed and a turn rate from -1 to 1, in the shape {shape}, not {actions}.")
+    return values.reshape(-1, 2)
+
+
 def check_options(options: Info | None, known: Collection[str]) -> Info:
     for name in set(options or ()) - set(known):
         raise UserError(f"reset() has no option '{name}'. {suggest(name, known) if known else 'It takes none.'}")
@@ -85,14 +93,18 @@ class EpisodeBatch(Cloneable):
         parts = Parts(
             **{role: settings.pop(role) for role in ("reward", "observation") if callable(settings.get(role))}
         )
+        self.continuous = bool(settings.pop("continuous", False))
         scenario = load_scenario(**settings, **({"reward": "progress"} if parts.reward else {}))
         listed: Sequence[Any] = maps if isinstance(maps, list | tuple) else [] if maps is None else [maps]
         packed = PackedWorlds(scenario.layouts(listed), scenario.rules)
         self.simulation = Simulation(packed, load_robot(scenario.robot), count, restarts, draws_worlds=True)
-        self.task = NavigationTask(self.simulation, scenario.observation, parts)
+        self.task = NavigationTask(self.simulation, scenario.observation, parts, self.continuous)
         encoder = self.task.encoder
         self.observation_space = spaces.Box(*encoder.bounds, encoder.observations.shape[1:], np.float32)
         self.action_count = self.task.allowed.shape[1]
+        self.action_space: spaces.Space[Any] = (
+            spaces.Box(-1, 1, (2,), np.float32) if self.continuous else spaces.Discrete(self.action_count)
+        )
         self.begun = self._warned = False
         bounds = np.linspace(0, count, max(min(threads, count) if self.task.divisible else 1, 1) + 1).astype(int)
         self.shares = [self.simulation.share(first, stop) for first, stop in pairwise(bounds.tolist())]

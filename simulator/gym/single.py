@@ -6,7 +6,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 
 from simulator.gym.common import (
     METADATA,
@@ -18,6 +17,7 @@ from simulator.gym.common import (
     Info,
     Screen,
     check_action,
+    check_continuous,
     check_options,
 )
 from simulator.simulation import Simulation
@@ -33,7 +33,7 @@ def _limit_given_to_make() -> int | None:
     return limit if limit and limit > 0 else None
 
 
-class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
+class NavigateEnv(gymnasium.Env[np.ndarray, Any]):
     """Drive to the goal. docs/python.md lists the arguments, the observation and the info."""
 
     metadata = METADATA
@@ -46,7 +46,7 @@ class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
         self._screen, self.render_mode = Screen(render_mode), render_mode
         self._episodes = EpisodeBatch(1, False, map, settings)
         self.observation_space = self._episodes.observation_space
-        self.action_space = spaces.Discrete(self._episodes.action_count)
+        self.action_space = self._episodes.action_space
         self._action = np.zeros(1, np.int64)
 
     @property
@@ -62,8 +62,11 @@ class NavigateEnv(gymnasium.Env[np.ndarray, np.int64]):
         self._episodes.reset(seed, self.np_random, check_options(options, OPTIONS))
         return self._observe()
 
-    def step(self, action: np.int64) -> tuple[np.ndarray, float, bool, bool, Info]:
-        self._action[0] = check_action(action, self._episodes.action_count)
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Info]:
+        if self._episodes.continuous:
+            self._action = check_continuous(action, (2,))
+        else:
+            self._action[0] = check_action(action, self._episodes.action_count)
         self._episodes.require_reset()
         self._episodes.task.step(self._action)
         observation, info = self._observe()

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -19,6 +18,7 @@ from simulator.gym.common import (
     EpisodeBatch,
     Info,
     Screen,
+    check_continuous,
     check_options,
 )
 from simulator.simulation import Simulation
@@ -56,7 +56,7 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self._screen, self.num_envs, self.render_mode = Screen(render_mode), num_envs, render_mode
         self._episodes = EpisodeBatch(num_envs, True, map, settings, threads)
         self.single_observation_space = self._episodes.observation_space
-        self.single_action_space = spaces.Discrete(self._episodes.action_count)
+        self.single_action_space = self._episodes.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._everyone = np.broadcast_to(True, num_envs)  # Gymnasium's mask of who has each piece of info
@@ -80,7 +80,9 @@ class NavigateVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
         actions = np.asarray(actions)
-        if actions.dtype.kind not in "iu" or actions.min() < 0:
+        if self._episodes.continuous:
+            actions = check_continuous(actions, (self.num_envs, 2))
+        elif actions.dtype.kind not in "iu" or actions.min() < 0:
             raise UserError(f"expected whole numbers from 0 to {self._episodes.action_count - 1} as actions.")
         self._episodes.require_reset()
         observations = np.empty_like(self._episodes.task.observations)

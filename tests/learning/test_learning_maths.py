@@ -4,19 +4,24 @@ import torch
 
 from agents.algorithms.dqn import action_values, targets_of
 from agents.algorithms.nes import centred_ranks
+from agents.algorithms.parts.distributions import MaskedCategorical
 from agents.algorithms.parts.kfac import COLD_STEPS, KFAC, decompose, in_blocks, natural_gradient
 from agents.algorithms.parts.replay_buffer import ReplayBuffer, Sample
 from agents.algorithms.parts.rmsprop import TensorFlowRMSProp
-from agents.algorithms.parts.rollout import MaskedCategorical, estimate_advantages, sample
+from agents.algorithms.parts.rollout import estimate_advantages, sample
 from agents.algorithms.ppo import clipped_objective
 from agents.algorithms.settings import ACKTRSettings
 from agents.networks.architecture import Architecture
 from agents.networks.fast_path import FastInference
-from agents.networks.modules import ModuleInference, make_policy, weights_of
+from agents.networks.modules import ModuleInference, make_policy
 from agents.training.validation import CONFIDENCE, calibrate
 from core.task import Outcome
 from robot.driver import softmax
 from tests.support.toy_tasks import Endless
+
+
+def weights_of(module):
+    return {name: tensor.numpy() for name, tensor in module.state_dict().items()}
 
 
 def policy(hidden=(32, 20), activation="relu", critic="shared", inputs=7):
@@ -46,7 +51,7 @@ def test_the_fast_path_equals_the_module_and_ignores_the_batch(hidden, activatio
 def test_each_member_of_a_population_drives_its_own_robots_on_either_path():
     module, observations = policy(), np.ones((6, 7), np.float32)
     expected = np.vstack([module(torch.ones(3, 7))[0].numpy(force=True), np.zeros((3, 3))])
-    for members in (FastInference(module.architecture, 6, 2), ModuleInference(module.architecture, None, 2)):
+    for members in (FastInference(module.architecture, 6, 2), ModuleInference(module.architecture, None, 6, 2)):
         members.load({name: np.stack([values, 0 * values]) for name, values in weights_of(module).items()})
         assert members(observations)[0] == pytest.approx(expected, abs=2e-5)
 
@@ -107,7 +112,7 @@ def test_kfac_solves_the_kronecker_system(block):
 
 def observed(module, observation, **settings):
     """K-FAC after 100,000 draws of an action and a value at one observation, where its factoring is exact."""
-    kfac = KFAC(module, ACKTRSettings(**settings))
+    kfac = KFAC(module, ACKTRSettings(**settings), module.parameters())
     with kfac.recording():
         logits, values = module(observation.expand(100_000, -1))
     actions = torch.distributions.Categorical(logits=logits)

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 import quorumnav
-from agents.algorithms.parts.rollout import MaskedCategorical
+from agents.algorithms.parts.distributions import MaskedCategorical
 from agents.networks import inference
 from agents.networks.policy import Policy
 from agents.training.plan import ALGORITHMS
@@ -80,7 +80,8 @@ def test_acting_and_learning_agree_whatever_forward_does(monkeypatch, edited):
     if edited:
         edit_forward(monkeypatch)
     learner = train("ppo", Signs, 1)
-    batch = learner.rollout.collect(learner.weights)
+    learner.collect()
+    batch = learner.rollout.whole(learner.device)
     logits, values = learner.policy(batch.observations)
     log_probs = MaskedCategorical(logits, batch.action_masks).log_prob(batch.actions)
     torch.testing.assert_close(log_probs, batch.log_probs, atol=1e-4, rtol=1e-4)

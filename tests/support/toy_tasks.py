@@ -46,3 +46,37 @@ class Signs(Endless):
         self.outcomes[self.outcomes == Outcome.TIMEOUT] = Outcome.GOAL
         self.rewards[:] = self.right * (self.outcomes == Outcome.GOAL) / 3
         self.show()
+
+
+class Recall(Endless):
+    """A cue is shown once. Two blank steps later, only the action that it named is paid."""
+
+    def reset(self, seed, episodes=None):
+        super().reset(seed, episodes)
+        self.rng, self.cues = np.random.default_rng(seed), np.zeros(len(self.age), int)
+        self.show()
+
+    def show(self):
+        fresh = self.age == 0
+        self.cues[fresh] = self.rng.integers(3, size=fresh.sum())
+        self.observations[:] = np.eye(3)[self.cues] * fresh[:, None]
+
+    def step(self, actions):
+        super().step(actions)
+        self.outcomes[self.outcomes == Outcome.TIMEOUT] = Outcome.GOAL
+        self.rewards[:] = (self.outcomes == Outcome.GOAL) & (actions == self.cues)
+        self.show()
+
+
+class Targets(Signs):
+    """Each cue asks for a continuous action that is none of the table's."""
+
+    scaled_table = np.float32([(-1, -1), (1, -1), (0, 1)])
+    wanted = np.array([(-0.3, -0.2), (0.4, -0.6), (0.1, 0.3)])
+
+    def step(self, actions):
+        misses = np.linalg.norm(actions - self.wanted[self.observations.argmax(axis=1)], axis=1)
+        Endless.step(self, actions)
+        self.outcomes[self.outcomes == Outcome.TIMEOUT] = Outcome.GOAL
+        self.rewards *= -misses
+        self.show()

@@ -5,7 +5,7 @@ of the log-likelihood's gradients at its outputs. Any other parameter gets its F
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import torch
@@ -42,8 +42,8 @@ def natural_gradient(gradient: Tensor, inputs: Eigen, outputs: Eigen, damping: f
 class KFAC(torch.optim.Optimizer):
     """Run the module inside `recording`, and then call `observe`, whenever `wants_statistics`."""
 
-    def __init__(self, module: nn.Module, settings: ACKTRSettings) -> None:
-        self._parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
+    def __init__(self, module: nn.Module, settings: ACKTRSettings, parameters: Iterable[nn.Parameter]) -> None:
+        self._parameters = list(parameters)
         super().__init__(self._parameters, {"lr": settings.learning_rate})
         self.settings = settings
         self._layers = [

@@ -11,7 +11,7 @@ from torch import Tensor
 from agents.algorithms.settings import LearnerSettings
 from agents.networks.architecture import Architecture, Critic, Weights
 from agents.networks.inference import Inference, NetworkMaker, make_inference
-from agents.networks.modules import load_weights, make_policy, weights_of
+from agents.networks.modules import find_device, load_weights, make_policy
 from core.task import Task
 
 # Makes a task of so many robots, which either restart when they finish or wait.
@@ -23,18 +23,25 @@ class Learner(ABC):
 
     Attributes:
         policy: the `nn.Module` that learns.
-        weights: its `state_dict`, as live NumPy views.
-        parameters: those of its weights that are trained, by name.
+        parameters: all that is trained, by name.
+        device: where the gradients are worked out. Acting is always done on the processor, beside the simulator.
     """
 
     optimiser: torch.optim.Optimizer
 
     def __init__(
-        self, settings: LearnerSettings, task: Task, critic: Critic, seed: int, network: NetworkMaker | None
+        self,
+        settings: LearnerSettings,
+        task: Task,
+        critic: Critic,
+        seed: int,
+        network: NetworkMaker | None,
+        device: str = "cpu",
     ) -> None:
         self.task, self._schedule, self._network, self.rng = task, settings, network, np.random.default_rng(seed)
         task.reset(seed)
         inputs, actions = task.observations.shape[1], task.allowed.shape[1]
+        self.scaled_table: np.ndarray | None = getattr(task, "scaled_table", None)
         self.architecture = Architecture(
             inputs=inputs,
             actions=actions,
@@ -42,17 +49,28 @@ class Learner(ABC):
             activation=settings.activation,
             critic=critic,
             per_action=getattr(task, "per_action", False) and not network,
+            continuous=self.scaled_table is not None,
+            memory=getattr(settings, "memory", 0),
         )
-        self.policy = make_policy(self.architecture, network, seed)
-        self.weights = weights_of(self.policy)
+        self.device = find_device(device)
+        self.policy = make_policy(self.architecture, network, seed).to(self.device)
+        self._tensors = self.policy.state_dict()
         self.parameters = {name: value for name, value in self.policy.named_parameters() if value.requires_grad}
+
+    @property
+    def weights(self) -> dict[str, np.ndarray]:
+        """The policy's `state_dict`. Copy what you keep."""
+        return {name: tensor.numpy(force=True) for name, tensor in self._tensors.items()}
+
+    def tensor(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self.device)
 
     @abstractmethod
     def update(self, progress: float) -> dict[str, float]:
         """Gather experience and learn from it once, `progress` (0 to 1) of the way through the run.
 
         Returns:
-            The `loss`, and the `entropy` in nats of the actions tried.
+            The `loss`, if it has one, and the `entropy` in nats of the actions tried.
         """
 
     def inference(self, count: int, members: int = 0) -> Inference:
@@ -75,14 +93,19 @@ class Learner(ABC):
         """What a checkpoint holds."""
         state = {f"policy/{name}": values for name, values in self.weights.items()}
         for name, parameter in self.parameters.items():
-            state |= {f"optimiser/{name}/{key}": kept.numpy() for key, kept in self.optimiser.state[parameter].items()}
+            state |= {
+                f"optimiser/{name}/{key}": kept.numpy(force=True)
+                for key, kept in self.optimiser.state[parameter].items()
+            }
         return state
 
     def restore(self, state: Weights) -> None:
         load_weights(self.policy, section(state, "policy"))
         for name, parameter in self.parameters.items():
             kept = section(state, f"optimiser/{name}")
-            self.optimiser.state[parameter] |= {key: torch.tensor(values) for key, values in kept.items()}
+            self.optimiser.state[parameter] |= {
+                key: torch.tensor(values, device=self.device) for key, values in kept.items()
+            }
 
 
 def section(state: Weights, title: str) -> dict[str, np.ndarray]:

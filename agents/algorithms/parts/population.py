@@ -8,6 +8,8 @@ from torch.nn.utils import parameters_to_vector
 from agents.algorithms.parts.learner import Learner, entropy_of
 from agents.algorithms.settings import SearchSettings
 from core.task import Outcome
+from robot.actions import blend
+from robot.driver import softmax
 
 
 def robots_needed(settings: SearchSettings) -> int:
@@ -20,6 +22,7 @@ class Population:
     def __init__(self, learner: Learner, settings: SearchSettings) -> None:
         self.task, self.rng, self.parameters, self.settings = learner.task, learner.rng, learner.parameters, settings
         self._members = learner.inference(robots_needed(settings), members=2 * settings.directions)
+        self._scaled_table = learner.scaled_table
         fixed = (*learner.policy.named_parameters(), *learner.policy.named_buffers())
         self._untrained = {name: value for name, value in fixed if not value.requires_grad}
         self._generator = torch.Generator().manual_seed(int(self.rng.integers(2**62)))
@@ -41,7 +44,7 @@ class Population:
 
         Returns:
             The (directions, size) unit Gaussian directions; the (2, directions) mean returns of
-            going with and against each; and the metrics, whose loss is the negated mean return.
+            going with and against each; and the metrics. There is no loss.
         """
         settings, task, centre = self.settings, self.task, parameters_to_vector(self.parameters.values()).detach()
         directions = torch.randn(settings.directions, len(centre), generator=self._generator)
@@ -50,10 +53,16 @@ class Population:
         self._members.load({name: values.numpy() for name, values in (shared | self._split(members)).items()})
         task.reset(0, np.tile(self.rng.integers(2**40, size=settings.episodes), len(members)))
         returns, tried = np.zeros(len(task.rewards)), []
+        probabilities = np.empty(task.allowed.shape, np.float32)
         while (running := task.outcomes == Outcome.RUNNING).any():
             logits, _ = self._members(task.observations, running)
-            task.step(actions := np.where(task.allowed, logits, -np.inf).argmax(axis=1))
+            actions = np.where(task.allowed, logits, -np.inf).argmax(axis=1)
+            if self._scaled_table is None:
+                task.step(actions)
+            else:
+                softmax(logits, task.allowed, settings.temperature, probabilities)
+                task.step(blend(probabilities, self._scaled_table))
             returns += task.rewards
             tried.append(actions[running])
         fitness = torch.from_numpy(returns.reshape(2, settings.directions, -1).mean(axis=2)).float()
-        return directions, fitness, {"loss": -float(returns.mean()), "entropy": entropy_of(np.concatenate(tried))}
+        return directions, fitness, {"entropy": entropy_of(np.concatenate(tried))}

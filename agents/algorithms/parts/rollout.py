@@ -1,17 +1,28 @@
 """On-policy experience, for the actor-critics."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from agents.algorithms.parts.distributions import Gaussian
 from agents.algorithms.settings import ActorCriticSettings
 from agents.networks.architecture import Weights
 from agents.networks.inference import Inference
 from core.compiling import kernel
 from core.task import Outcome, Task
+from robot.actions import blend
 from robot.driver import softmax
+
+
+class History(NamedTuple):
+    """T steps of B robots in order, as a recurrent policy needs them."""
+
+    observations: Tensor  # (T, B, size)
+    memory: Tensor  # (B, width) before the first
+    goes_on: Tensor  # (T, B) false for an episode's final observation, which begins no transition
 
 
 class Batch(NamedTuple):
@@ -19,36 +30,11 @@ class Batch(NamedTuple):
 
     observations: Tensor  # (B, size)
     action_masks: Tensor  # (B, actions) true where an action was allowed
-    actions: Tensor  # (B,)
+    actions: Tensor  # (B,), or (B, 2) if they are continuous
     log_probs: Tensor  # (B,) of those actions, when they were taken
     advantages: Tensor  # (B,)
     returns: Tensor  # (B,)
-
-    @property
-    def size(self) -> int:
-        return len(self.actions)
-
-    def take(self, rows: np.ndarray) -> Batch:
-        return Batch(*(torch.from_numpy(part.numpy().take(rows, axis=0)) for part in self))
-
-
-class MaskedCategorical:
-    """The softmax of (B, actions) logits over the allowed actions. `torch.distributions` takes three times as long."""
-
-    def __init__(self, logits: Tensor, action_masks: Tensor) -> None:
-        # (actions, B): with the long axis last, this is vector work.
-        self._log_probs = torch.where(action_masks, logits, -1e9).T.contiguous().log_softmax(dim=0)
-
-    def log_prob(self, actions: Tensor) -> Tensor:
-        return self._log_probs.gather(0, actions[None]).squeeze(0)
-
-    def mean_entropy(self) -> Tensor:
-        return (self._log_probs.exp() * self._log_probs).sum() / -self._log_probs.shape[1]
-
-
-def normalised(advantages: Tensor) -> Tensor:
-    deviation, mean = torch.std_mean(advantages, correction=0)
-    return (advantages - mean) / (deviation + 1e-8) if len(advantages) > 1 else advantages
+    history: History | None
 
 
 @kernel
@@ -80,40 +66,73 @@ def sample(probabilities: np.ndarray, uniforms: np.ndarray, actions: np.ndarray)
 
 
 class Rollout:
-    """Collects `settings.rollout` steps of every robot."""
+    """Collects `settings.rollout` steps of every robot. With a `scaled_table`, the actions are continuous."""
 
-    def __init__(self, task: Task, actor: Inference, settings: ActorCriticSettings, rng: np.random.Generator) -> None:
-        self.task, self.actor, self.settings, self.rng = task, actor, settings, rng
+    def __init__(
+        self, task: Task, actor: Inference, settings: ActorCriticSettings, rng: np.random.Generator,
+        scaled_table: np.ndarray | None = None,
+    ) -> None:  # fmt: skip
+        self.task, self.actor, self.settings, self.rng, self.scaled_table = task, actor, settings, rng, scaled_table
         steps, (count, actions) = settings.rollout, task.allowed.shape
         self.observations = np.zeros((steps, *task.observations.shape), np.float32)
         self.action_masks = np.zeros((steps, count, actions), bool)
         self.probabilities = np.zeros((steps, count, actions), np.float32)
-        self.actions = np.zeros((steps, count), np.int64)
-        self.rewards, self.advantages = np.zeros((2, steps, count), np.float32)
+        self.actions = np.zeros((steps, count), np.int64) if scaled_table is None else np.zeros((steps, count, 2), "f4")
+        self.rewards, self.advantages, self.log_probs = np.zeros((3, steps, count), np.float32)
         self.values = np.zeros((steps + 1, count), np.float32)
         self.outcomes = np.zeros((steps + 1, count), np.int8)
 
-    def collect(self, weights: Weights) -> Batch:
-        """Drive with these weights. Steps that were spent restarting are left out."""
-        task, settings = self.task, self.settings
-        self.actor.load(weights)
-        for t, uniforms in enumerate(self.rng.random(self.actions.shape)):
-            self.observations[t], self.action_masks[t], self.outcomes[t] = (
-                task.observations,
-                task.allowed,
-                task.outcomes,
-            )
-            logits, self.values[t] = self.actor(task.observations)
+    def collect(self, weights: Weights, log_deviation: Tensor) -> int:
+        """Drive with these weights. Returns the number of transitions: steps spent restarting are none."""
+        task, actor, settings = self.task, self.actor, self.settings
+        actor.load(weights)
+        self._first_memory = actor.memory.copy()
+        draws = (self.rng.random if self.scaled_table is None else self.rng.standard_normal)(self.actions.shape)
+        for t, draw in enumerate(draws):
+            self.observations[t], self.action_masks[t] = task.observations, task.allowed
+            self.outcomes[t] = task.outcomes
+            logits, self.values[t] = actor(task.observations)
+            if actor.memory.size:
+                actor.memory[task.outcomes != Outcome.RUNNING] = 0
             softmax(logits, task.allowed, 1.0, self.probabilities[t])
-            sample(self.probabilities[t], uniforms, self.actions[t])
+            if self.scaled_table is None:
+                sample(self.probabilities[t], draw, self.actions[t])
+            else:
+                means = torch.from_numpy(blend(self.probabilities[t], self.scaled_table))
+                self.actions[t] = means.numpy() + log_deviation.exp().numpy() * draw
+                self.log_probs[t] = Gaussian(means, log_deviation).log_prob(torch.from_numpy(self.actions[t])).numpy()
             task.step(self.actions[t])
             self.rewards[t] = task.rewards
-        self.values[-1], self.outcomes[-1] = self.actor(task.observations)[1], task.outcomes
+        memory = actor.memory  # the next rollout begins with this same observation
+        self.values[-1], self.outcomes[-1], actor.memory = actor(task.observations)[1], task.outcomes, memory
         estimate_advantages(
             self.rewards, self.values, self.outcomes, settings.discount, settings.gae_lambda, self.advantages
         )
-        log_probs = np.log(np.take_along_axis(self.probabilities, self.actions[..., None], axis=2)[..., 0])
-        returns = self.advantages + self.values[:-1]
-        parts = (self.observations, self.action_masks, self.actions, log_probs, self.advantages, returns)
-        everything = Batch(*(torch.from_numpy(part.reshape(-1, *part.shape[2:])) for part in parts))
-        return everything.take(np.flatnonzero(self.outcomes[:-1] == Outcome.RUNNING))
+        if self.scaled_table is None:
+            self.log_probs = np.log(np.take_along_axis(self.probabilities, self.actions[..., None], axis=2)[..., 0])
+        self._returns, self._goes_on = self.advantages + self.values[:-1], self.outcomes[:-1] == Outcome.RUNNING
+        return int(np.count_nonzero(self._goes_on))
+
+    def whole(self, device: torch.device) -> Batch:
+        return self._batch(np.flatnonzero(self._goes_on), np.arange(self._goes_on.shape[1]), device)
+
+    def minibatches(self, count: int, device: torch.device) -> Iterator[Batch]:
+        """Every transition once, shuffled. For a recurrent policy each robot's steps stay together."""
+        places = np.arange(self._goes_on.size).reshape(self._goes_on.shape)
+        is_recurrent = bool(self._first_memory.size)
+        units = np.flatnonzero(self._goes_on.any(axis=0) if is_recurrent else self._goes_on)
+        for part in np.array_split(self.rng.permutation(units), min(count, len(units))):
+            yield self._batch(places[:, part][self._goes_on[:, part]] if is_recurrent else part, part, device)
+
+    def _batch(self, rows: np.ndarray, robots: np.ndarray, device: torch.device) -> Batch:
+        def tensors(*arrays: np.ndarray) -> list[Any]:
+            return [torch.from_numpy(array).to(device) for array in arrays]
+
+        parts = (self.observations, self.action_masks, self.actions, self.log_probs, self.advantages, self._returns)
+        history = None
+        if self._first_memory.size:
+            history = History(
+                *tensors(self.observations[:, robots], self._first_memory[robots], self._goes_on[:, robots])
+            )
+        taken = tensors(*(part.reshape(-1, *part.shape[2:]).take(rows, axis=0) for part in parts))
+        return Batch._make([*taken, history])

@@ -1,13 +1,15 @@
 """The Compare screen's form, and the background work that it starts."""
 
+import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from core.errors import UserError
 from core.files import unused_path
+from core.plugins import LOADED
 from core.settings import convert
 from desktop.jobs import Job
-from desktop.scene import Scene
+from desktop.scene import USUAL_ROBOT, Scene
 from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, people_menu, walkers_menu
 from desktop.shell import Shell
 from desktop.widgets.box import Box
@@ -22,7 +24,7 @@ from experiments.comparison import Comparison, compare
 from experiments.evaluation import Result, Trial
 from experiments.interactive.leaderboard import people_beside
 from experiments.interactive.replay import Replay
-from robot.driver import Driver
+from robot.driver import Driver, preferred_robot
 from simulator.worlds.map_sets import told_apart
 from simulator.worlds.world import FAULTS, Fault
 
@@ -35,6 +37,7 @@ class Findings(NamedTuple):
     sentences: list[str]
     drivers: dict[str, Driver]  # as they were when they drove, for replays
     races: dict[tuple[Result, int], Replay]
+    command: str  # the same comparison on the command line
 
 
 class CompareForm:
@@ -103,6 +106,7 @@ class CompareForm:
             "faults": convert(self.faults, tuple[Fault, ...]),
         }
         choices = self.scene.choices
+        command = self._command(drivers, rules | {"episodes": episodes, "seed": seed})
 
         def work(job: Job) -> Findings:
             robot = choices.robot_for(drivers, task)
@@ -114,9 +118,22 @@ class CompareForm:
                 rows, replays = people_beside([result for result in comparison.results if result.trial is trial])
                 comparison.results += rows
                 races |= replays
-            return Findings(comparison, comparison.sentences(), {driver.name: driver for driver in drivers}, races)
+            _ = [row.written(metric) for row in comparison.rows for metric in comparison.columns]  # slow, so done here
+            named = {driver.name: driver for driver in drivers}
+            return Findings(comparison, comparison.sentences(), named, races, shlex.join(command))
 
         return work
+
+    def _command(self, drivers: list[Driver], options: dict[str, Any]) -> list[str]:
+        library, robot = self.shell.library, self.scene.choices.robot
+        sources = [library.maps().get(name, name) for name in self.maps]
+        options["robot"] = robot or (None if preferred_robot(drivers) else USUAL_ROBOT)
+        options["scale"] = next(filter(None, map(library.scale_of, sources)), None)
+        words = ["quorumnav", "evaluate", *self.drivers]
+        words += [f"--map={source}" for source in sources] + [f"--fault={fault}" for fault in options.pop("faults")]
+        words += ["--no-guard"] * (not options.pop("guard")) + ["--with-map"] * options.pop("prior_map")
+        words += [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
+        return [*words, *(f"--plugin={path}" for path in LOADED)]
 
     def selecting(self) -> Callable[[Job], str]:
         """The work of choosing an ensemble from the ticked drivers and their members. It gives the new one's name."""

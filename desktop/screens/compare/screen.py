@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.method import Method
 from assets import COLOURS
 from core.files import unused_path, user_folder
 from core.task import Outcome
@@ -19,9 +20,9 @@ from desktop.widgets.controls import ROW, button, progress_bar, scroll, toggle
 from desktop.widgets.mosaic import ENDINGS
 from desktop.widgets.table import Cell, Table
 from desktop.widgets.ui import Ui
-from experiments.comparison import METRICS, written
 from experiments.evaluation import Result
 from experiments.interactive.replay import Replay, record_episode
+from experiments.rows import METRICS
 
 
 class CompareScreen(Screen):
@@ -48,11 +49,11 @@ class CompareScreen(Screen):
         columns = findings.comparison.columns
         rows = [
             [
-                Cell(result.label),
-                Cell(result.map),
-                *(Cell(*written(result, metric), float(result.metrics[metric].mean())) for metric in columns),
+                Cell(row.label),
+                Cell(row.map),
+                *(Cell(*row.written(metric), row.centre(metric)) for metric in columns),
             ]
-            for result in findings.comparison.results
+            for row in findings.comparison.rows
         ]
         self.findings = findings
         self.table = Table(
@@ -98,15 +99,24 @@ class CompareScreen(Screen):
         ):
             self._start("Choosing an ensemble", self.form.selecting(), self._adopt)
         if (
-            button(ui, right, "Report", "Ctrl+S", "Save an HTML report and a CSV.", enabled=bool(self.findings))
+            button(
+                ui,
+                right,
+                "Report",
+                "Ctrl+S",
+                "Save a page, tables in CSV, LaTeX and Markdown, and figures of the paths.",
+                enabled=bool(self.findings),
+            )
             and self.findings
         ):
             comparison, folder = self.findings.comparison, unused_path(user_folder() / "reports", "comparison")
 
+            command = self.findings.command
+
             def write(_: Job) -> str:
                 from experiments.reports.comparison import write_comparison
 
-                return f"Saved {write_comparison(folder, comparison)}"
+                return f"Saved {write_comparison(folder, comparison, command)}"
 
             self.shell.jobs.start("Writing the report", write, self.shell.tell)
 
@@ -122,28 +132,31 @@ class CompareScreen(Screen):
             ui.tip(row, lines[i] * (len(lines[i]) > 120))
 
     def _draw_failures(self, ui: Ui, side: Box, findings: Findings) -> None:
-        row, column = self.table.cursor
-        result, metric = findings.comparison.results[row], ["", "", *findings.comparison.columns][column]
-        last = result.episodes.last
+        number, column = self.table.cursor
+        row, metric = findings.comparison.rows[number], ["", "", *findings.comparison.columns][column]
         only = {"collision": Outcome.COLLISION, "timeout": Outcome.TIMEOUT}.get(metric)
         self.all_episodes = toggle(
             ui, side.cut_bottom(ROW), "List every episode", self.all_episodes, "A", "Not only the failures."
         )
-        places = np.flatnonzero(last["outcome"] == only) if only else result.failures
-        places = np.arange(len(last)) if self.all_episodes else places
+        wanted = [*Outcome] if self.all_episodes else [only] if only else [Outcome.COLLISION, Outcome.TIMEOUT]
+        listed = [
+            (result, int(place))
+            for result in row.results
+            for place in np.flatnonzero(np.isin(result.episodes.last["outcome"], wanted))
+        ]
         kind = "episodes" if self.all_episodes else METRICS[metric].title if only else "failures"
-        heading = ui.heading(side, f"{len(places)} {kind}")
+        heading = ui.heading(side, f"{len(listed)} {kind}")
         ui.key_cap(heading, "R")
         ui.key_cap(heading, "[ ]")
-        ui.text(side.cut_top(16), f"{result.driver} on {result.map}. Click one to replay it.", COLOURS.muted, SMALL)
-        if not len(places):
+        ui.text(side.cut_top(16), f"{row.label} on {row.map}. Click one to replay it.", COLOURS.muted, SMALL)
+        if not listed:
             return
         self._listed = (
-            min(self._listed, len(places) - 1) + ui.key("]", "Next episode") - ui.key("[", "Previous episode")
-        ) % len(places)
+            min(self._listed, len(listed) - 1) + ui.key("]", "Next episode") - ui.key("[", "Previous episode")
+        ) % len(listed)
         chosen = ui.key("R", "Replay the episode")
-        for i, line in scroll(ui, side, "failures", len(places), 26, self._listed):
-            state = last[places[i]]
+        for i, line in scroll(ui, side, "failures", len(listed), 26, self._listed):
+            state = listed[i][0].episodes.last[listed[i][1]]
             if ui.activated(line, f"Episode {state['episode']}"):
                 self._listed, chosen = i, True
             if i == self._listed or ui.hovering(line):
@@ -152,16 +165,15 @@ class CompareScreen(Screen):
             ui.text(line.inset(8, 0), f"Episode {state['episode']}", size=13)
             ui.text(line.inset(8, 0), f"{words} at {state['seconds']:.0f} s", colour, 13, align="right")
         if chosen:
-            self._replay(findings, result, int(last[places[self._listed]]["episode"]))
+            self._replay(findings, *listed[self._listed])
 
-    def _replay(self, findings: Findings, result: Result, number: int) -> None:
+    def _replay(self, findings: Findings, result: Result, place: int) -> None:
+        number = int(result.episodes.last["episode"][place])
         if result.is_person:
             self._show_replay(findings.races[result, number])
         elif not any(
             job.label == "Replaying" for job in self.shell.jobs.running
         ):  # a driver drives one thing at a time
-            self.shell.jobs.start(
-                "Replaying",
-                lambda _: record_episode(result.trial, findings.drivers[result.driver], number),
-                self._show_replay,
-            )
+            driver = findings.drivers[result.driver]
+            run = driver.runs[place // len(result.numbers)] if isinstance(driver, Method) else driver
+            self.shell.jobs.start("Replaying", lambda _: record_episode(result.trial, run, number), self._show_replay)

@@ -13,7 +13,7 @@ from core.plugins import LOADED, needs_of, parts_of
 from desktop.library import Library
 from desktop.scene import Scene
 from desktop.widgets.box import Box
-from desktop.widgets.controls import ROW, chips, following, text_field
+from desktop.widgets.controls import ROW, chips, following, text_field, toggle
 from desktop.widgets.menu import menu, toggled
 from desktop.widgets.numbers import typed_number
 from desktop.widgets.ui import Ui
@@ -37,6 +37,7 @@ class TrainForm:
         self.library, self._bundled = library, list(bundled_agents())
         self.preset, self.robot, self.start_from, self.seed = "default", WATCHED, SCRATCH, "0"
         self.maps: list[str] = []
+        self.continuous, self.recurrent, self.seeds = False, False, 1
         self.plugin, self._plugins_seen = NO_PLUGIN, 0
         self._choose("ppo")
 
@@ -105,6 +106,11 @@ class TrainForm:
         left, right = side.cut_top(ROW).grid(2)
         self.rate = text_field(ui, left, "Rate", self.rate, "R", "The learning rate. Too high a rate diverges.")
         self.hidden = text_field(ui, right, "Layers", self.hidden, "L", "The width of each hidden layer.")
+        left, right = side.cut_top(ROW).grid(2)
+        self.continuous = toggle(ui, left, "Continuous", self.continuous, tip="Any speed and turn rate. Not for dqn.")
+        self.recurrent = toggle(ui, right, "Memory", self.recurrent, tip="A recurrent network, for ppo and a2c.")
+        tip = "Train several seeds. Compare then judges the method, and not one lucky agent."
+        self.seeds = int(menu(ui, side.cut_top(ROW), "Seeds", str(self.seeds), ("1", "3", "5"), tip=tip) or self.seeds)
 
     @staticmethod
     @cache
@@ -136,6 +142,8 @@ class TrainForm:
             "scale": min(scales, default=None),
             "robot": self._robot(),
             "seconds": seconds,
+            "continuous": self.continuous,
+            "recurrent": self.recurrent,
             "seed": int(typed_number("Seed", self.seed, whole=True)),
             self.algorithm: learner,
         }

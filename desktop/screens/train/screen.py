@@ -52,8 +52,8 @@ class TrainScreen(Screen):
             run.snapshot.state in ("starting", "training") for run in self.shell.library.runs.values()
         )
 
-    def start(self, plan: Plan, stem: str) -> None:
-        self._select(self.shell.library.start(plan, stem))
+    def start(self, plan: Plan, stem: str, seeds: int = 1) -> None:
+        self._select(self.shell.library.start(plan, stem, seeds))
         self.come_forward()
 
     def start_here(self) -> None:
@@ -86,7 +86,7 @@ class TrainScreen(Screen):
         self.form.draw(ui, side)
         if button(ui, side.cut_top(36, 10), "Start training", "Enter", lit=True, size=BODY):
             with self.shell.surviving():
-                self.start(self.form.plan(), f"my-{self.form.algorithm}")
+                self.start(self.form.plan(), f"my-{self.form.algorithm}", self.form.seeds)
         self._draw_list(ui, side)
         if run := self.shell.library.runs.get(self.selected):
             self._draw_run(ui, box, run, seconds)
