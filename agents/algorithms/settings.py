@@ -84,6 +84,7 @@ class SearchSettings(LearnerSettings, frozen=True, kw_only=True):
     episodes: Count = 4  # the same ones for every member of a generation
     noise: Positive = 0.05
     initial_scale: Weight = 0.1  # multiplies the starting parameters
+    sampled: bool = False  # draw each action from the softmax of the scores, instead of taking the best
     temperature: Positive = 0.05  # divides a continuous policy's scores, which are small, before they weigh the actions
 
 

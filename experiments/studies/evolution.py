@@ -10,23 +10,15 @@ from scipy import stats
 from experiments import statistics
 from experiments.reports.figures import new_figure
 from experiments.reports.pages import Section, embedded, write_report
-from experiments.studies.trap_methods import BUDGET, CANDIDATES, REWARD_RANGE, Candidate, learn
+from experiments.studies.ring import other_readings
+from experiments.studies.trap_methods import BUDGET, CANDIDATES, FIRST_TUNING_SEED, REWARD_RANGE, final_returns
 from experiments.workers import Workers
 from simulator.traps.grid import MAPS, load_grid
 
 SEEDS, TUNING_SEEDS = 30, 3
-FIRST_TUNING_SEED = 1_000_000
 METHODS = list(CANDIDATES)
 Cell = tuple[str, str]  # a map and a method
 Returns = dict[Cell, np.ndarray]
-
-
-def _returns(name: str, method: str, candidate: Candidate, seeds: range, budget: int) -> np.ndarray:
-    """The exact expected return of each seed's final policy."""
-    grid = load_grid(name)
-    return np.array(
-        [grid.expected_return(next(learn(method, grid, candidate, seed, budget=budget)).policy) for seed in seeds]
-    )
 
 
 def reproduce(
@@ -41,12 +33,18 @@ def reproduce(
     budget, cells = BUDGET // 10 if quick else BUDGET, list(product(MAPS, METHODS))
     tuning_seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + (1 if quick else TUNING_SEEDS))
     jobs = [
-        (name, method, candidate, tuning_seeds, budget) for name, method in cells for candidate in CANDIDATES[method]
+        (MAPS[name], method, candidate, tuning_seeds, budget)
+        for name, method in cells
+        for candidate in CANDIDATES[method]
     ]
-    tried = np.array(workers.map(_returns, jobs, lambda share: report(share / 2))).mean(axis=1).reshape(len(cells), -1)
+    tried = (
+        np.array(workers.map(final_returns, jobs, lambda share: report(share / 2))).mean(axis=1).reshape(len(cells), -1)
+    )
     chosen = {cell: CANDIDATES[cell[1]][best] for cell, best in zip(cells, tried.argmax(axis=1), strict=True)}
     found = workers.map(
-        _returns, [(*cell, chosen[cell], range(seeds), budget) for cell in cells], lambda share: report(0.5 + share / 2)
+        final_returns,
+        [(MAPS[cell[0]], cell[1], chosen[cell], range(seeds), budget) for cell in cells],
+        lambda share: report(0.5 + share / 2),
     )
     returns = dict(zip(cells, found, strict=True))
     optima = {name: load_grid(name).solve()[0] for name in MAPS}
@@ -73,6 +71,7 @@ def reproduce(
         Section("Returns", method, table, optimal, [_box_plots(returns, optima)]),
         Section("Differences", testing, [["Map", "Pair", "Medians", "p"], *differences]),
         Section("Verdicts", points=_claims(returns, tests)),
+        other_readings(workers, min(seeds, 10), budget, quick),
     ]
     rows = [
         {"map": name, "method": how, "seed": seed, "return": value, "regret": optima[name] - value}

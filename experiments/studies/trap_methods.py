@@ -12,9 +12,10 @@ from simulator.traps.grid import GOAL_REWARD, TRAP_REWARD, TrapGrid
 from simulator.traps.task import TrapTask
 
 BUDGET = 600_000  # moves
+FIRST_TUNING_SEED = 1_000_000
 DISCOUNT = 0.99
 REWARD_RANGE = GOAL_REWARD - TRAP_REWARD
-Candidate = dict[str, float]
+Candidate = dict[str, Any]
 
 
 def _candidates(**choices: tuple[float, ...]) -> list[Candidate]:
@@ -38,7 +39,7 @@ SHOWN = {method: CANDIDATES[method][i] for method, i in zip(CANDIDATES, (1, 5, 0
 
 class Moment(NamedTuple):
     steps: int
-    policy: np.ndarray  # (cells,) the greedy actions
+    policy: np.ndarray  # (cells,) the greedy actions; for a policy that samples, (cells, actions) probabilities
 
 
 def learn(
@@ -52,6 +53,14 @@ def learn(
         yield Moment(task.steps, policy())
 
 
+def final_returns(marks: str, method: str, candidate: Candidate, seeds: range, budget: int) -> np.ndarray:
+    """The exact expected return of each seed's final policy, on the grid with these marks."""
+    grid = TrapGrid(marks)
+    return np.array(
+        [grid.expected_return(next(learn(method, grid, candidate, seed, budget=budget)).policy) for seed in seeds]
+    )
+
+
 def _build(
     method: str, grid: TrapGrid, candidate: Candidate, seed: int
 ) -> tuple[Any, Callable[[float], object], Callable[[], np.ndarray]]:
@@ -59,6 +68,7 @@ def _build(
         table = QLearning(TrapTask(grid, 256, True), seed=seed, **candidate)
         return table.task, table.update, lambda: table.values.argmax(axis=1)
     import torch
+    from scipy.special import softmax
 
     from agents.algorithms import learner_class
 
@@ -89,6 +99,7 @@ def _build(
 
     def policy() -> np.ndarray:
         actor.load(learner.weights)
-        return np.asarray(actor(cells)[0].argmax(axis=1))
+        scores, _ = actor(cells)
+        return np.asarray(softmax(scores, axis=1) if candidate.get("sampled") else scores.argmax(axis=1))
 
     return learner.task, learner.update, policy

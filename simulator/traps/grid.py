@@ -75,10 +75,10 @@ class TrapGrid:
         return float(values[self.start].max()), values.argmax(axis=1)
 
     def expected_return(self, policy: np.ndarray) -> float:
-        """The exact return from the start of (cells,) actions."""
-        values, cells = np.zeros(self.cells), np.arange(self.cells)
+        """The exact return from the start of (cells,) actions, or of (cells, actions) probabilities."""
+        values, chances = np.zeros(self.cells), np.eye(ACTIONS)[policy] if policy.ndim == 1 else policy
         for _ in range(self.cells):
-            values = self._action_values(values)[cells, policy]
+            values = (self._action_values(values) * chances).sum(axis=1)
         return float(values[self.start])
 
 

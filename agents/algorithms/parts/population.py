@@ -56,6 +56,8 @@ class Population:
         probabilities = np.empty(task.allowed.shape, np.float32)
         while (running := task.outcomes == Outcome.RUNNING).any():
             logits, _ = self._members(task.observations, running)
+            if settings.sampled:  # the best score after Gumbel noise is a draw; all members get the same noise
+                logits = logits + np.tile(self.rng.gumbel(size=(settings.episodes, logits.shape[1])), (len(members), 1))
             actions = np.where(task.allowed, logits, -np.inf).argmax(axis=1)
             if self._scaled_table is None:
                 task.step(actions)
