@@ -15,7 +15,7 @@ from benchmarks.common import roblearn, scratch, show
 from benchmarks.quality.learning import MAPS
 
 ROBOT, SECONDS, EPISODES = "turtlebot4", 30, 100
-SPELLS = (30, 120, 300, 600)  # s of training in all
+SPELLS = (150, 300, 600)  # s of training in all; the first is five times ours
 SETTINGS = {"robot": ROBOT, "observation": {"sectors": 24, "memory_directions": 0, "chart": "goal"}}
 
 
