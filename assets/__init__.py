@@ -5,7 +5,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 ASSETS = Path(__file__).parent
-COLOURS = SimpleNamespace(**tomllib.loads((ASSETS / "theme.toml").read_text("utf-8")))
+THEMES = tomllib.loads((ASSETS / "theme.toml").read_text("utf-8"))
+COLOURS = SimpleNamespace(theme="dark", **THEMES["dark"])
+
+
+def use_theme(name: str) -> None:
+    """Read a colour from `COLOURS` when you draw with it, since this changes them all."""
+    vars(COLOURS).update(THEMES[name], theme=name)
 
 
 def member_colour(number: int) -> str:

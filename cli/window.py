@@ -14,7 +14,7 @@ def window(
     driver: Annotated[str | None, Option(help="An agent, a classical driver, RULE:A,B,C or quorum.")] = None,
     robot: RobotName = None,
     scale: Scale = None,
-    walkers: Annotated[int, Option(min=0, max=200, help="How many people walk about.")] = 0,
+    walkers: Annotated[int | None, Option(min=0, max=200, help="How many people walk about.")] = None,
     people: People = None,
     recording: Played = None,
     screenshot: Annotated[Path | None, Option(help="Drive for a moment, save a picture here and exit.")] = None,

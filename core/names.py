@@ -45,6 +45,10 @@ def printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def distinct_labels(names: Sequence[str], sources: Sequence[str]) -> list[str]:
     """`names`, with each that occurs twice replaced by as much of its source's path as tells it apart."""
     labels, paths = list(names), [PurePath(printable(source)).parts for source in sources]

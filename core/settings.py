@@ -65,7 +65,7 @@ def convert[T](table: Any, kind: type[T]) -> T:
         if unknown := re.match(r"Object contains unknown field `(.*)`|Invalid enum value '(.*)'", problem):
             name = unknown[1] or unknown[2] or ""
             noun = "setting" if unknown[1] else "value"
-            problem = f"unknown {noun} '{name}'. {suggest(name, _names_at(kind, place))}"
+            problem = f"unknown {noun} '{name}'. {suggest(name, names_at(kind, place))}"
         else:
             problem = problem[0].lower() + problem[1:].rstrip(".") + "."
         raise UserError(f"{place}: {problem}" if place else problem) from None
@@ -78,7 +78,7 @@ def read_settings[T](path: Path, kind: type[T], newest: int = 1, **defaults: Any
     return convert(defaults | table, kind)
 
 
-def _names_at(kind: type, place: str) -> list[str]:
+def names_at(kind: type, place: str) -> list[str]:
     """The keys or choices that `kind` allows at a dotted `place`."""
     infos: list[Any] = [msgspec.inspect.type_info(kind)]
     for key in re.findall(r"[a-z_]\w*", place):

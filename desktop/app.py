@@ -11,9 +11,10 @@ import pygame
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from assets import COLOURS
+from assets import COLOURS, THEMES, use_theme
 from core.errors import UserError, blame
 from core.files import read_bytes, write_atomically
+from core.names import counted
 from desktop.dialogs import Help
 from desktop.opening import open_path
 from desktop.preferences import save_preferences
@@ -29,9 +30,11 @@ from desktop.screens.train.screen import TrainScreen
 from desktop.screens.traps import TrapsScreen
 from desktop.screens.watch.screen import WatchScreen
 from desktop.shell import Shell
-from desktop.theme import BODY, LARGE, SMALL, SMALLEST_WINDOW, px
+from desktop.theme import BODY, LARGE, SMALL, SMALLEST_WINDOW, TEXT_SIZES, px
+from desktop.tour import Tour
 from desktop.widgets.box import Box
 from desktop.widgets.controls import button
+from desktop.widgets.menu import menu
 from desktop.widgets.ui import Ui
 
 SIGNATURE = "QuorumNav screenshot"
@@ -47,8 +50,9 @@ class App:
         self.request, self.ui, self.closing = request, Ui(), False
         self.shell = shell = Shell()
         self.scene = scene = Scene(shell, request)
-        self.replay, self.train = ReplayScreen(shell, scene), TrainScreen(shell, scene)
-        self.watch = WatchScreen(shell, scene, self.replay.show, self.train.start_here, hint=not request.screenshot)
+        self.replay = ReplayScreen(shell, scene)
+        self.train = TrainScreen(shell, scene, self.replay.show)
+        self.watch = WatchScreen(shell, scene, self.replay.show, self.train.start_here)
         self.compare = CompareScreen(shell, scene, self.replay.show)
         self.race = RaceScreen(shell, scene, self.replay.show)
         self.editor, self.traps = EditorScreen(shell, scene), TrapsScreen(shell)
@@ -63,6 +67,7 @@ class App:
             self.traps,
             self.robot,
         ]
+        self.tour = Tour(shell, scene, self.race)
         scene.open_bag = self.replay.open_bag
         scene.come_forward = self.watch.come_forward
         self.watch.come_forward()
@@ -74,8 +79,8 @@ class App:
     def frame(self, surface: pygame.Surface, events: Sequence[pygame.Event], seconds: float) -> None:
         """Take the events, move on by `seconds`, and draw."""
         ui = self.ui
-        ui.inputs.take(events)
-        window = ui.begin(surface)
+        ui.inputs.take(events, seconds)
+        window = ui.begin(surface, self.shell.preferences.text_size)
         for event in events:
             self.closing |= event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
             if event.type == pygame.DROPFILE:
@@ -86,8 +91,12 @@ class App:
         body, dialog = window.inset(10, 8), self.shell.dialog
         ui.listening, ui.memory["in_dialog"] = not (dialog or ui.popup), False
         wants_help = self._draw_header(body.cut_top(32, 8))
+        if touring := not (self.shell.preferences.toured or self.request.screenshot):
+            self.tour.draw(ui, body.cut_top(32, 8))
         with self.shell.surviving():
             self.screen.draw(ui, body, seconds)
+        if touring:
+            self.tour.point(ui)
         if wants_help:
             self.shell.dialog = Help(self.screen.title, self.screen.purpose, ui.shortcuts)
         if dialog:
@@ -102,23 +111,37 @@ class App:
 
     def _draw_header(self, row: Box) -> bool:
         ui = self.ui
-        ui.text(row.cut_left(124), "QuorumNav", size=LARGE, bold=True)
+        ui.text(row.cut_left(112), "QuorumNav", size=LARGE, bold=True)
         for number, screen in enumerate(self.screens, 1):
+            tip = screen.purpose.split(". ")[0] + "."
             if button(
-                ui,
-                row.cut_left(94, 4),
-                screen.title,
-                str(number),
-                screen.purpose.split(". ")[0] + ".",
-                lit=screen is self.screen,
-            ):
+                ui, row.cut_left(74, 3), screen.title, "", f"{tip} Key: {number}", lit=screen is self.screen
+            ) or ui.key(str(number), screen.title):
                 screen.come_forward()
-        wants_help = button(ui, row.cut_right(80, 12), "Help", "F1", "What this screen does, and its keys.")
-        busy = [job.label for job in self.shell.jobs.running if job.label and not job.cancelled]
+        wants_help = button(ui, row.cut_right(72, 4), "Help", "F1", "What this screen does, and its keys.")
+        self._draw_view_menu(row.cut_right(68, 8))
+        busy = [
+            job.label + ("" if job.share is None else f" {job.share:.0%}")
+            for job in self.shell.jobs.running
+            if job.label and not job.cancelled
+        ]
         if training := sum(run.snapshot.busy for run in self.shell.library.runs.values()):
-            busy.append(f"Training {training} run{'s' * (training > 1)}")
-        ui.text(row, " · ".join(f"{label}…" for label in busy), COLOURS.accent, SMALL + 1, align="right")
+            busy.append(f"Training {counted(training, 'run')}")
+        ui.text(row, " · ".join(f"{label}…" for label in busy), COLOURS.muted, SMALL + 1, align="right")
         return wants_help
+
+    def _draw_view_menu(self, box: Box) -> None:
+        saved = self.shell.preferences
+        options = {"Theme": [*THEMES], "Text size": [*TEXT_SIZES], "Help": ["take the tour"]}
+        tip = "A light theme for projectors, larger text, and the tour."
+        picked = menu(self.ui, box, "View", "", options, tip=tip, ticked=(saved.theme, saved.text_size))
+        if picked == "take the tour":
+            saved.toured, self.ui.popup = False, None
+            self.tour.restart()
+            self.watch.come_forward()
+        elif picked:
+            setattr(saved, "theme" if picked in THEMES else "text_size", picked)
+            use_theme(saved.theme)
 
     def _draw_messages(self, window: Box) -> None:
         self.shell.messages = [message for message in self.shell.messages if message[2] > time.monotonic()]
@@ -147,11 +170,18 @@ class App:
         clock, awake_until, modules = pygame.Clock(), 0.0, 0
         while not self.closing:
             events = pygame.event.get()
-            if not (events or self.screen.moving or self.ui.inputs.waiting or time.monotonic() < awake_until):
+            if not (
+                events
+                or self.screen.moving
+                or self.ui.inputs.waiting
+                or self.ui.inputs.held
+                or time.monotonic() < awake_until
+            ):
                 events = self._doze(0.05 if self.shell.jobs.running else 0.4)
                 clock.tick()
             if events:
                 awake_until = time.monotonic() + 0.1
+            self.ui.inputs.density = window.get_surface().width / window.size[0]
             self.frame(window.get_surface(), events, min(clock.get_time() / 1000, LONGEST_FRAME))
             window.flip()
             if modules != len(sys.modules):  # as at launch, keep what was just imported out of full collections

@@ -32,7 +32,7 @@ def open_window() -> pygame.Window:
         max(min(int(side * growth), room), least)
         for side, room, least in zip(FIRST_SIZE, desktop, theme.SMALLEST_WINDOW, strict=True)
     ]
-    window = pygame.Window("QuorumNav", size, resizable=True)
+    window = pygame.Window("QuorumNav", size, resizable=True, allow_high_dpi=True)
     window.minimum_size = theme.SMALLEST_WINDOW
     window.set_icon(pygame.image.load(ASSETS / "icon.png"))
     return window

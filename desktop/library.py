@@ -1,12 +1,14 @@
 """The user's runs, and the maps, robots and drivers on offer."""
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from agents.agent import AgentDriver, runs_folder
+from agents.agent import AgentDriver, bundled_agents, runs_folder
+from agents.classical import CLASSICAL
 from agents.method import seed_folder
 from agents.training import storage
 from agents.training.plan import Plan
@@ -48,13 +50,19 @@ class Library:
 
     def maps(self) -> dict[str, str]:
         """What to load, by the name that menus show."""
-        own = [*self._preferences.recent_maps, *map(str, sorted(user_folder().glob("maps/*.toml")))]
+        own = [
+            *filter(os.path.exists, self._preferences.recent_maps),
+            *map(str, sorted(user_folder().glob("maps/*.toml"))),
+        ]
         sources = list(dict.fromkeys([*BUNDLED_MAPS, *(f"{family}:1" for family in FAMILIES), *own]))
         return dict(zip(distinct_labels([*map(self.map_label, sources)], sources), sources, strict=True))
 
     def remember_map(self, path: str) -> None:
         recent = self._preferences.recent_maps
         recent[:] = list(dict.fromkeys([path, *recent]))[:12]
+
+    def remember_robot(self, path: Path) -> None:
+        self._preferences.robots[:] = list(dict.fromkeys([str(path), *self._preferences.robots]))[:8]
 
     def scale_of(self, source: str) -> float | None:
         return self._preferences.scales.get(source)
@@ -72,15 +80,39 @@ class Library:
         return "/".join(Path(source).parts[-2:])
 
     def robots(self) -> dict[str, str]:
-        sources = [*BUNDLED_ROBOTS, *self._preferences.robots]
+        own = [*self._preferences.robots, *map(str, sorted(user_folder().glob("robots/*.toml")))]
+        sources = [*BUNDLED_ROBOTS, *filter(os.path.exists, dict.fromkeys(own))]
         return dict(zip(distinct_labels([Path(source).name for source in sources], sources), sources, strict=True))
 
-    def drivers(self) -> list[str]:
-        return list(dict.fromkeys([*driver_names(), *(name for name, run in self.runs.items() if run.snapshot.agent)]))
+    def map_groups(self) -> dict[str, list[str]]:
+        sources = self.maps()
+        return {
+            "Yours": [name for name, source in sources.items() if Path(source).is_absolute()],
+            "Bundled": [name for name, source in sources.items() if source in BUNDLED_MAPS],
+            "Generated": list(sources),
+        }
 
-    def single_drivers(self) -> list[str]:
-        ensembles = saved_ensembles()
-        return [name for name in self.drivers() if name not in ensembles]
+    def robot_groups(self) -> dict[str, list[str]]:
+        sources = self.robots()
+        return {"Yours": [name for name in sources if sources[name] not in BUNDLED_ROBOTS], "Bundled": list(sources)}
+
+    def drivers(self, suits: Callable[[Driver], bool] = lambda driver: True) -> dict[str, list[str]]:
+        """The names of those that open and that `suits` accepts, in groups."""
+
+        def works(name: str) -> bool:
+            try:
+                return suits(self.driver(name))
+            except Exception:  # a user's own class may raise anything, and says what when it is named
+                return False
+
+        ensembles, agents = saved_ensembles(), bundled_agents()
+        names = [*filter(works, dict.fromkeys([*self.runs, *driver_names()]))]
+        return {
+            "Yours": [name for name in names if name not in bundled_names()],
+            "Ensembles": [name for name in names if name in ensembles],
+            "Trained agents": [name for name in names if name in agents],
+            "Classical drivers": [name for name in names if name in CLASSICAL],
+        }
 
     def driver(self, name: str) -> Driver:
         """A new driver. One from a run has the run's weights as they are now."""
@@ -94,7 +126,7 @@ class Library:
 
     def source_of(self, name: str) -> str:
         """What `load_agent` needs to find a driver of this name."""
-        return str(self.runs[name].folder) if name in self.runs else BUNDLED + name
+        return str(self.runs[name].folder) if name in self.runs else BUNDLED * (name in bundled_agents()) + name
 
     def refresh(self, driver: Driver) -> None:
         """Give a driver, or its members, the newest weights of the runs that they came from."""

@@ -52,7 +52,7 @@ def open_path(shell: Shell, scene: Scene, path: Path) -> None:
         shell.tell(f"The robot is saved as {path}. {' '.join(assumed)}")
     if is_nav2 or "lidar" in keys or "actions" in keys:
         load_robot(path)
-        shell.preferences.robots[:] = list(dict.fromkeys([str(path), *shell.preferences.robots]))[:8]
+        shell.library.remember_robot(path)
         scene.set_robot(str(path))
     elif "members" in keys:
         scene.set_driver(str(path))

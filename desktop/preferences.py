@@ -28,6 +28,12 @@ class Preferences(msgspec.Struct, kw_only=True):
     robots: list[str] = []  # files that the user has opened
     scales: dict[str, float] = {}  # metres a pixel or unit, for maps that have none of their own
     greeted: bool = False
+    toured: bool = False
+    theme: Literal["dark", "light"] = "dark"
+    text_size: Literal["normal", "large", "largest"] = "normal"
+    walkers: Annotated[int, Meta(ge=0, le=200)] = 5
+    unfolded: bool = False  # whether Watch shows all its controls
+    robot_draft: tuple[str, dict[str, str]] = ("", {})  # the robot in the Editor, and its unsaved edits
 
 
 def _path() -> Path:

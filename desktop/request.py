@@ -12,6 +12,6 @@ class Request(NamedTuple):
     robot: str | None = None
     screenshot: Path | None = None
     scale: float | None = None
-    walkers: int = 0
+    walkers: int | None = None
     people: str | None = None
     recording: str | None = None

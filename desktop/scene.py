@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec import structs
+
 from agents.agent import Agent, AgentDriver
 from core.errors import NeedsScaleError, UserError
-from core.files import unused_path, user_folder, write_atomically
+from core.files import check_name, unused_path, user_folder, write_atomically
 from desktop.dialogs import Prompt
 from desktop.jobs import Job
 from desktop.library import Library
@@ -16,19 +19,30 @@ from desktop.request import Request
 from desktop.shell import Shell
 from desktop.widgets.menu import toggled
 from desktop.widgets.numbers import typed_number
-from ensemble.catalogue import driver_names, load_driver
+from ensemble.catalogue import driver_names, ensembles_folder, load_driver
 from ensemble.ensemble import as_ensemble
+from ensemble.saving import save_ensemble
 from experiments.evaluation import robot_for
 from experiments.interactive.live import LiveDrive
+from experiments.interactive.replay import Replay
 from robot.driver import Driver, everyone, preferred_robot
 from robot.model import Robot, load_robot
 from simulator.rules import Rules
 from simulator.worlds.formats import locate, native
 from simulator.worlds.layout import Layout
 from simulator.worlds.recordings import ground_under, load_recording
-from simulator.worlds.world import Fault, World
+from simulator.worlds.world import Fault, Region, World
 
 USUAL_ROBOT = "bundled:kobuki"
+THESIS: dict[str, Any] = {
+    "map": "warehouse",
+    "robot": "",
+    "guard": False,
+    "walkers": 0,
+    "recording": None,
+    "faults": (),
+}
+THESIS_WORDS = "This is Orellana's experiment: three agents with raw scans and no guard, on a map that they never saw."
 
 
 @dataclass(frozen=True)
@@ -48,7 +62,7 @@ class Choices:
         return robot_for(drivers, self.robot or preferred_robot(drivers) or USUAL_ROBOT, task)
 
 
-def _misfit(driver: Driver, robot: Robot) -> str | None:
+def misfit(driver: Driver, robot: Robot) -> str | None:
     for member in everyone(driver):
         if isinstance(member, AgentDriver):
             if reason := member.agent.card.misfit(robot):
@@ -58,6 +72,15 @@ def _misfit(driver: Driver, robot: Robot) -> str | None:
     return None
 
 
+def can_drive(driver: Driver, robot: Robot, task: str) -> bool:
+    return not misfit(driver, robot) and all(one.task in (None, task) for one in everyone(driver))
+
+
+def _ready(layout: Layout) -> Layout:
+    _ = layout.roadmap, layout.floor.has_unused and layout.floor.zones  # the first frame needs them
+    return layout
+
+
 def build_drive(choices: Choices, library: Library, layout: Layout | None = None) -> LiveDrive:
     """Slow on a large map, so not for the window's thread. `layout` spares loading the map again."""
     ensemble = as_ensemble(library.driver(choices.driver))
@@ -65,7 +88,6 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
     robot = choices.robot_for([ensemble], task)
     if layout is None or layout.girth != robot.girth:
         layout = Layout(layout.world if layout else library.world(choices.map), robot.girth)
-    _ = layout.roadmap, layout.floor.has_unused and layout.floor.zones  # the first frame needs them
     rules = Rules(
         task=task,
         reward="thesis",
@@ -77,7 +99,7 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
         recording=choices.recording,
         faults=choices.faults,
     )
-    return LiveDrive(layout, robot, ensemble, rules)
+    return LiveDrive(_ready(layout), robot, ensemble, rules)
 
 
 class Scene:
@@ -86,6 +108,7 @@ class Scene:
     Attributes:
         come_forward: brings the screen that shows the drive to the front.
         open_bag: plays a ROS recording to its driver.
+        placings: how often the user has moved the goal or the robot.
     """
 
     drive: LiveDrive
@@ -98,7 +121,7 @@ class Scene:
         given: dict[str, Any] = {
             name: value
             for name in ("map", "driver", "robot", "walkers", "people", "recording")
-            if (value := getattr(request, name))
+            if (value := getattr(request, name)) not in (None, "")
         }
         if request.map:  # from here on, a name means the same from any folder
             given["map"] = found if isinstance(found := locate(request.map), str) else str(found.resolve())
@@ -110,7 +133,10 @@ class Scene:
             saved.scales[given.get("map", "")] = request.scale
         if request.robot and not request.driver:
             given["driver"] = "quorum"
-        remembered = Choices(saved.map, saved.driver, "" if request.driver else saved.robot, saved.guard)
+        remembered = Choices(
+            saved.map, saved.driver, "" if request.driver else saved.robot, saved.guard, walkers=saved.walkers
+        )
+        self.placings = 0
         self._loading: Job | None = None
         self._mended: set[Path] = set()  # the files that `mend` has made, and may write again
         choices = replace(Choices() if request.screenshot else remembered, **given)
@@ -163,6 +189,45 @@ class Scene:
         self._loading = shell.jobs.start("Opening", build, show, replaces=self._loading)
         self.come_forward()
 
+    def place(self, pose: tuple[float, float, float], goal: Region) -> None:
+        self.drive.place(pose, goal)
+        self.placings += 1
+
+    def take_over(self, replay: Replay, moment: int) -> None:
+        """Hand the user the controls at a moment of a replay. Its map, robot and people come onto the screen."""
+        rules, library, name = replay.rules, self.shell.library, self.choices.driver
+        assert rules
+        if not can_drive(library.driver(name), replay.robot, rules.task):
+            name = "explorers" if rules.task == "explore" else "quorum"
+        hazards = {key: getattr(rules, key) for key in ("walkers", "people", "recording", "faults", "camera")}
+        choices = replace(self.choices, driver=name, guard=bool(replay.states[moment]["guarded"]), **hazards)
+        if replay.world is not self.drive.layout.world:
+            choices = replace(choices, map=replay.world)
+        if replay.robot != self.drive.robot:
+            named = (source for source in library.robots().values() if load_robot(source) == replay.robot)
+            choices = replace(choices, robot=next(named, ""))
+
+        def build(_: Job) -> LiveDrive:
+            layout, ensemble = Layout(replay.world, replay.robot.girth), as_ensemble(library.driver(name))
+            drive = LiveDrive(_ready(layout), replay.robot, ensemble, structs.replace(rules, guard=choices.guard))
+            drive.resume(replay, moment)
+            drive.manual = True
+            return drive
+
+        self._loading = self.shell.jobs.start("Opening", build, partial(self._begin, choices), replaces=self._loading)
+        self._wanted = choices
+        self.come_forward()
+
+    def save_as(self, name: str) -> None:
+        """Keep the ensemble on show among the user's own."""
+        check_name(name)
+        path = ensembles_folder() / f"{name}.toml"
+        if path.exists() or name.lower() in [other.lower() for other in driver_names()]:
+            raise UserError(f"there is already a driver named '{name}'. Choose another name.")
+        save_ensemble(self.drive.ensemble, path)
+        self.drive.ensemble.name, self.choices = name, replace(self.choices, driver=name)
+        self.shell.tell(f"'{name}' is saved, and is now in every list of drivers.")
+
     def play(self, path: Path) -> None:
         """Show a recorded crowd, on open ground."""
 
@@ -205,7 +270,7 @@ class Scene:
     def set_robot(self, robot: str) -> None:
         """If the driver cannot drive it, a bundled ensemble takes over."""
         driver = self.choices.driver
-        if reason := _misfit(self.shell.library.driver(driver), load_robot(robot)):
+        if reason := misfit(self.shell.library.driver(driver), load_robot(robot)):
             fallback = "explorers" if self.drive.simulation.explores else "quorum"
             self.shell.tell(
                 f"'{driver}' cannot drive this robot: {reason}. So {fallback} drives it. Train here makes an agent "
@@ -217,7 +282,12 @@ class Scene:
     def set_driver(self, name: str) -> None:
         """Hand over in mid-episode, unless the new driver needs another robot or task."""
         ensemble, drive = as_ensemble(self.shell.library.driver(name)), self.drive
-        if _misfit(ensemble, drive.robot):
+        if name == "thesis":
+            self.change(driver=name, **THESIS)
+            self.shell.tell(THESIS_WORDS)
+        elif self.choices.driver == "thesis":  # the experiment's lack of a guard must not outlast it
+            self.change(driver=name, robot="", guard=True)
+        elif misfit(ensemble, drive.robot):
             self.change(driver=name, robot="")
         elif ensemble.explores != drive.simulation.explores or self._loading in self.shell.jobs.running:
             self.change(driver=name)
@@ -231,7 +301,7 @@ class Scene:
         if not (names := toggled(list(members), name)):
             raise UserError("an ensemble needs at least one member.")
         chosen = [members.get(other) or self.shell.library.driver(other) for other in names]
-        if any(_misfit(member, self.drive.robot) for member in chosen):  # the newcomer brings its own robot
+        if any(misfit(member, self.drive.robot) for member in chosen):  # the newcomer brings its own robot
             self.change(driver=self.drive.ensemble.with_members(chosen).name, robot="")
             return
         self.drive.set_members(chosen)
@@ -242,6 +312,7 @@ class Scene:
         saved, choices = self.shell.preferences, self.choices
         saved.map = choices.map if isinstance(choices.map, str) else saved.map
         saved.driver, saved.robot, saved.guard = choices.driver, choices.robot, choices.guard
+        saved.walkers = choices.walkers
 
     def _ask_for_scale(self, source: str, error: NeedsScaleError) -> None:
         def open_at(text: str) -> None:

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from assets import COLOURS
+from assets import COLOURS, use_theme
 from core.errors import UserError
 from core.plugins import explain
 from desktop.dialogs import Dialog
@@ -27,11 +27,12 @@ class Shell:
         self.faults: list[BaseException] = []
         self.dialog: Dialog | None = None
         self.preferences, complaint = load_preferences()
+        use_theme(self.preferences.theme)
         if complaint:
             self.warn(complaint)
         self.library = Library(self.jobs, self.preferences, self.warn)
 
-    def tell(self, text: str, colour: str = COLOURS.text) -> None:
+    def tell(self, text: str, colour: str = "") -> None:
         text = text[0].upper() + text[1:] if text.split()[0].isalpha() else text
         others = [message for message in self.messages if message[0] != text]
         self.messages = [*others[-2:], (text, colour, time.monotonic() + 3 + len(text) / 18)]

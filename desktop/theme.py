@@ -8,15 +8,21 @@ from assets import ASSETS
 
 SMALLEST_WINDOW = (1024, 640)
 SMALL, BODY, LARGE, HUGE = 12, 14, 18, 30
-_DESIGN_SIZE = (1220, 760)  # every screen fits this many points
+TEXT_SIZES = {"normal": 1.0, "large": 1.15, "largest": 1.3}
+_DESIGN_SIZE, _LEAST_SIZE = (1220, 760), (1060, 660)  # the points that a screen likes, and those that it needs
 _pixels_per_point = 1.0
 
 
-def fit_to(size: tuple[int, int]) -> None:
+def fit_to(size: tuple[int, int], text_size: str = "normal") -> None:
     """Scale everything for a window of this size. Large windows gain room as well as size."""
     global _pixels_per_point
     ratio = min(size[0] / _DESIGN_SIZE[0], size[1] / _DESIGN_SIZE[1])
-    _pixels_per_point = ratio if ratio < 1 else 1 + (ratio - 1) * 0.7
+    wanted = (ratio if ratio < 1 else 1 + (ratio - 1) * 0.7) * TEXT_SIZES[text_size]
+    _pixels_per_point = min(wanted, size[0] / _LEAST_SIZE[0], size[1] / _LEAST_SIZE[1])
+
+
+def points(pixels: float) -> float:
+    return pixels / _pixels_per_point
 
 
 def px(points: float) -> int:

@@ -46,6 +46,7 @@ class Ensemble(Driver):
         weights: (members, 1 or N) of the `weighted` rule; `gate` has the `gate` rule's.
         disagreement: (N,) from 0 to 1, at the last decision. `slowing` is the part that the `arbiter` rule heeded.
         prices: (N, actions) what that rule took from each action's log-odds.
+        poll, verdict: what the rule was given at the last decision, and its (N, actions) answer.
     """
 
     def __init__(self, rule: str | Rule, members: Sequence[Driver], name: str = "", fit: Fit | None = None) -> None:
@@ -121,12 +122,16 @@ class Ensemble(Driver):
             np.zeros(ballots.shape[1]),
         )
         self.prices = prices = self._prices(readings, self.disagreement) if self.rule == "arbiter" else 0.0
-        verdict = RULES[self.rule](Poll(ballots, self.draws(readings), self.merits, weights, prices))
+        self.poll = Poll(ballots, self.draws(readings), self.merits, weights, prices)
         is_alone = len(self.members) == 1 and self.rule != "arbiter" and not self.sabotage
         self.exact_velocities = self.members[0].exact_velocities if is_alone else None
-        if self.rule in STOCK_RULES:
-            return np.asarray(verdict, np.float32)
-        return check_output(f"the rule '{self.rule}'", "probabilities", verdict, ballots.shape[1:], readings.active)
+        verdict = RULES[self.rule](self.poll)
+        if self.rule not in STOCK_RULES:
+            verdict = check_output(
+                f"the rule '{self.rule}'", "probabilities", verdict, ballots.shape[1:], readings.active
+            )
+        self.verdict = np.asarray(verdict, np.float32)
+        return self.verdict
 
     def _prices(self, readings: Readings, warning: np.ndarray) -> np.ndarray:
         """The critic's, and among people a price on speed that rises with the (N,) `warning`."""

@@ -124,4 +124,5 @@ def arbiter(poll: Poll) -> Array:
 
 
 STOCK_RULES = tuple(RULES)
+THESIS_RULES = ("random", "vote", "probability")
 GATED, DRAWING = ("gate", "arbiter"), ("random", "vote")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.names import counted
 from experiments import statistics
 from experiments.evaluation import Result
 from experiments.rows import METRICS
@@ -28,7 +29,7 @@ class Verdict(NamedTuple):
     def __str__(self) -> str:
         p = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
         metric, chance = "SPL" if self.metric == "spl" else self.metric, ""
-        sample = f"in {self.episodes} episode{'s' * (self.episodes > 1)}"
+        sample = f"in {counted(self.episodes, 'episode')}"
         if self.improvement:
             share, (low, high) = self.improvement
             sample = f"over {' and '.join(str(count) for count in self.seeds if count > 1)} seeds"

@@ -9,7 +9,7 @@ import numpy as np
 import pygame
 from numpy.typing import ArrayLike
 
-from assets import COLOURS
+from assets import COLOURS, member_colour
 from core.geometry import rotation
 from robot.model import Lidar, Robot
 from simulator.simulation import Simulation
@@ -20,6 +20,7 @@ from simulator.worlds.world import Bounds, Region, World
 
 Pose = tuple[float, float, float]
 Colour = str | pygame.Color
+_BADGES = ((16, 0, 1), (4, 45, 1), (3, 0, 1), (4, 0, 1), (3, 180, 1), (10, 0, 0.45), (8, 0, 0.4))  # corners, turn, dent
 FOG = 70  # the brightness, out of 255, of what has not been covered
 
 
@@ -51,6 +52,11 @@ class Camera:
         zoom, (x, y) = min(max(self.zoom * factor, 0.05), 800.0), self.to_metres(about)
         return replace(self, x=x + (self.x - x) * self.zoom / zoom, y=y + (self.y - y) * self.zoom / zoom, zoom=zoom)
 
+    def following(self, x: float, y: float, share: float) -> Camera:
+        """Slid just enough to keep a point within the middle `share` of the view."""
+        across, down = (share * side / 2 / self.zoom for side in self.size)
+        return replace(self, x=min(max(self.x, x - across), x + across), y=min(max(self.y, y - down), y + down))
+
     @property
     def pen(self) -> int:
         """A line width that suits the surface."""
@@ -62,26 +68,27 @@ def blend(first: Colour, second: Colour, share: float) -> pygame.Color:
 
 
 @cache
-def _palette() -> list[pygame.Color]:
+def _palette(theme: str) -> list[pygame.Color]:
     """Colours by signed distance, which gives every wall a smooth outline."""
     sides = [COLOURS.solid] * SURFACE + [COLOURS.floor] * SURFACE
     return [blend(COLOURS.wall, side, abs(value - 127.5) / 127.5 * 1.5 - 0.5) for value, side in enumerate(sides)]
 
 
-def render_world(world: World, camera: Camera) -> pygame.Surface:
+def render_world(world: World, camera: Camera, pen: int = 0) -> pygame.Surface:
+    """`pen` is that of the whole view, if this is a tile of it."""
     width, height = camera.size
     left, bottom = camera.to_metres((0, height))
-    reach = min(max(camera.zoom * 0.03, 1.0), camera.pen + 0.4)
+    reach = min(max(camera.zoom * 0.03, 1.0), (pen or camera.pen) + 0.4)
     image = pygame.image.frombytes(
         paint(world, left, bottom, 1 / camera.zoom, (height, width), reach).tobytes(), camera.size, "P", True
     )
-    image.set_palette(_palette())
+    image.set_palette(_palette(COLOURS.theme))
     surface = pygame.Surface(camera.size, depth=32)
     surface.blit(image)
     for ring in world.low:
         outline = camera.to_pixels(ring).clip(-2e4, 2e4).tolist()
         pygame.draw.polygon(surface, COLOURS.low, outline)
-        pygame.draw.aalines(surface, COLOURS.camera_edge, True, outline)
+        pygame.draw.aalines(surface, COLOURS.trail, True, outline)
     return surface
 
 
@@ -96,10 +103,15 @@ def tint_unused(surface: pygame.Surface, camera: Camera, floor: Floor) -> None:
     image.set_palette([pygame.Color(colour) for colour in ("black", "black", COLOURS.cut_off, COLOURS.margin)])
     overlay = _overlay(camera.size)
     overlay.blit(image)
-    surface.blit(overlay, special_flags=pygame.BLEND_RGB_ADD)
+    surface.blit(overlay, special_flags=shading())
 
 
-@lru_cache(maxsize=2)
+def shading() -> int:
+    """The blend that makes a patch stand out from the floor."""
+    return pygame.BLEND_RGB_ADD if COLOURS.theme == "dark" else pygame.BLEND_RGB_SUB
+
+
+@lru_cache(maxsize=4)
 def _overlay(size: tuple[int, int]) -> pygame.Surface:
     return pygame.Surface(size, depth=32)
 
@@ -113,7 +125,7 @@ def add_light(surface: pygame.Surface, outline: np.ndarray, colour: Colour) -> N
     overlay = _overlay(surface.get_size())
     overlay.fill(0, area)
     pygame.draw.polygon(overlay, colour, outline.tolist())
-    surface.blit(overlay, area, area, pygame.BLEND_RGB_ADD)
+    surface.blit(overlay, area, area, shading())
 
 
 def _beam_ends(camera: Camera, pose: Pose, ranges: np.ndarray, angles: np.ndarray) -> np.ndarray:
@@ -138,7 +150,7 @@ def draw_fan(surface: pygame.Surface, camera: Camera, pose: Pose, scan: np.ndarr
     ranges = np.minimum.reduceat(scan, np.arange(0, lidar.beams, stride))
     ends = _beam_ends(camera, pose, ranges, lidar.angles[::stride] + (stride - 1) / 2 * lidar.spacing)
     add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.fan)
-    draw_dots(surface, ends[ranges < lidar.max_range], COLOURS.accent, camera.pen)
+    draw_dots(surface, ends[ranges < lidar.max_range], COLOURS.muted, camera.pen + 1)
 
 
 def draw_line(surface: pygame.Surface, camera: Camera, points: ArrayLike, colour: Colour, width: int = 1) -> None:
@@ -170,17 +182,50 @@ def draw_disc(
         pygame.draw.aacircle(surface, colour, (x, y), size, width)
 
 
+def draw_mark(surface: pygame.Surface, centre: ArrayLike, number: int, size: float) -> None:
+    """A driver's badge, about a pixel. Its shape tells it apart where its colour cannot."""
+    points = (_badge(number % len(_BADGES)) * size + np.clip(centre, -2e4, 2e4)).tolist()
+    pygame.draw.polygon(surface, member_colour(number), points)
+    pygame.draw.aalines(surface, member_colour(number), True, points)
+
+
+@cache
+def _badge(number: int) -> np.ndarray:
+    corners, turn, dent = _BADGES[number]
+    angles = np.arange(corners) * math.tau / corners + math.radians(turn)
+    radii = np.where(np.arange(corners) % 2, dent, 1) * (1.3 if corners < 12 else 1)
+    return np.asarray(np.column_stack([np.sin(angles), -np.cos(angles)]) * radii[:, None])
+
+
+def draw_cross(surface: pygame.Surface, centre: ArrayLike, size: float, width: int = 1) -> None:
+    """Marks a collision or a veto, about a pixel."""
+    x, y = np.clip(centre, -2e4, 2e4).tolist()
+    for slope in (size, -size):
+        pygame.draw.aaline(surface, COLOURS.bad, (x - size, y - slope), (x + size, y + slope), width)
+
+
 def draw_goal(surface: pygame.Surface, camera: Camera, goal: Region) -> None:
     if not goal.radius:
         return
     draw_disc(surface, camera, goal[:2], goal.radius, COLOURS.good, camera.pen, least=3 * camera.pen)
+    draw_disc(surface, camera, goal[:2], goal.radius * 0.6, COLOURS.good, camera.pen, least=2 * camera.pen)
     draw_disc(surface, camera, goal[:2], min(goal.radius / 4, 0.1), COLOURS.good, least=camera.pen)
 
 
-def draw_robot(
-    surface: pygame.Surface, camera: Camera, pose: Pose, robot: Robot, colour: Colour = COLOURS.robot
-) -> None:
+def point_to_goal(surface: pygame.Surface, camera: Camera, pose: Pose, goal: Region) -> None:
+    """If the goal is out of view, an arrow at the edge points from the robot to it."""
+    here, there, margin = camera.to_pixels(pose), camera.to_pixels(goal[:2]), 14 * camera.pen
+    edge = there.clip(margin, np.subtract(camera.size, margin))
+    if goal.radius and math.dist(edge, there) > margin and (length := math.dist(here, there)):
+        along = (there - here) / length * 4.5 * camera.pen
+        aside = along[::-1] * (1, -1)
+        arrow = edge + np.array([1.6 * along, aside - along, -0.4 * along, -aside - along])
+        pygame.draw.polygon(surface, COLOURS.good, arrow.tolist())
+
+
+def draw_robot(surface: pygame.Surface, camera: Camera, pose: Pose, robot: Robot, colour: Colour | None = None) -> None:
     """Its true outline, with an arrowhead for its heading, and a dot for a lidar that has a mount."""
+    colour = colour or COLOURS.robot
     scale = max(3 * camera.pen / camera.zoom / robot.radius, 1)  # it stays visible on a large map
 
     def placed(points: ArrayLike) -> np.ndarray:
@@ -202,8 +247,8 @@ def draw_robot(
     if robot.lidar.mount:
         x, y, yaw = robot.lidar.pose
         ends = placed([(x, y), (x + 0.5 * size * np.cos(yaw), y + 0.5 * size * np.sin(yaw))]).tolist()
-        pygame.draw.aaline(surface, COLOURS.accent, ends[0], ends[1], camera.pen)
-        pygame.draw.aacircle(surface, COLOURS.accent, ends[0], max(0.2 * size * scale * camera.zoom, 1))
+        pygame.draw.aaline(surface, COLOURS.trail, ends[0], ends[1], camera.pen)
+        pygame.draw.aacircle(surface, COLOURS.trail, ends[0], max(0.2 * size * scale * camera.zoom, 1))
 
 
 def _lidar_pose(pose: Pose, lidar: Lidar) -> Pose:
@@ -211,14 +256,17 @@ def _lidar_pose(pose: Pose, lidar: Lidar) -> Pose:
     return x, y, pose[2] + lidar.pose[2]
 
 
-def draw_simulation(surface: pygame.Surface, camera: Camera, simulation: Simulation, robot: int = 0) -> None:
+def draw_simulation(
+    surface: pygame.Surface, camera: Camera, simulation: Simulation, robot: int = 0, fan: bool = True
+) -> None:
     """One robot with its fan, its walkers and its goal or its fog, over its world."""
     pose, body = simulation.pose(robot), simulation.robot
     scan = simulation.readings.scan[robot]
     if simulation.explores:
         draw_fog(surface, camera, simulation, robot)
-    draw_fan(surface, camera, pose, scan, body.lidar)
-    if simulation.camera_on and simulation.layout(robot).world.low:
+    if fan:
+        draw_fan(surface, camera, pose, scan, body.lidar)
+    if fan and simulation.camera_on and simulation.layout(robot).world.low:
         cone, eye = body.in_camera(body.lidar.angles), _lidar_pose(pose, body.lidar)
         ends = _beam_ends(camera, eye, np.minimum(scan[cone], body.camera.max_range), body.lidar.angles[cone])
         add_light(surface, np.vstack([camera.to_pixels(eye), ends]), COLOURS.camera)
@@ -262,4 +310,4 @@ def draw_fog(surface: pygame.Surface, camera: Camera, simulation: Simulation, ro
         diamond = camera.to_pixels(roadmap.spots[tile] + roadmap.corner).clip(-2e4, 2e4) + 4 * camera.pen * np.array(
             [(0, 1), (1, 0), (0, -1), (-1, 0)]
         )
-        pygame.draw.polygon(surface, COLOURS.warning, diamond.tolist())
+        pygame.draw.polygon(surface, COLOURS.good, diamond.tolist())

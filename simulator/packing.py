@@ -66,6 +66,7 @@ class PackedWorlds:
         self._regions: list[tuple[float, ...]] = []
         self._onward: list[int] = []
         self._destinations: list[int] = []
+        self._walks: list[tuple[float, ...]] = []
         roots = np.cumsum([0] + [len(layout.index) for layout in self.layouts])
         worlds = [self._pack(layout, int(root)) for layout, root in zip(self.layouts, roots, strict=False)]
         self.parts = self._parts.emptied()
@@ -75,6 +76,7 @@ class PackedWorlds:
             routes=self._routes.emptied(),
             onward=np.array(self._onward, np.int32),
             destinations=np.array(self._destinations, np.int64),
+            walks=np.array(self._walks, records.WALK),
             blocks=join_indexes([layout.index for layout in self.layouts]),
             spots=self._spots.emptied(),
             links=self._links.emptied(),
@@ -95,15 +97,21 @@ class PackedWorlds:
                 (*region[:3], *_jitter(region), field_at, len(self._onward), len(following), part, part_sizes[part])
             )
             self._onward += [goal + first_region for goal in following]
-        walkers = 0 if self.recording else min(rules.walkers + world.walkers, MAX_WALKERS)
+        walkers = 0 if self.recording else min(rules.walkers + world.walkers + len(world.walks), MAX_WALKERS)
         first_destination, destinations = len(self._destinations), layout.destinations if walkers else ()
         self._destinations += map(self._fields.put, destinations)
+        first_walk = len(self._walks)
+        for points, stops in zip(world.walks, layout.stops, strict=True) if walkers else ():
+            there_and_back = [*stops, *stops[-2:0:-1]]
+            self._walks.append((*points[0], len(self._destinations), len(there_and_back)))
+            self._destinations += map(self._fields.put, there_and_back)
         faults = sum(1 << FAULTS.index(fault) for fault in {*rules.faults, *world.faults})
         grid = self._grid(layout.route_map if explores or pays_progress else None)
         walker_grid = self._grid(layout.walker_map if walkers else None)
         route_span = (self._routes.put(routes + first_region), len(routes))
         crowd = (walkers or self._recorded, first_destination, len(destinations))
-        return grid, walker_grid, astuple(rules.crowd_in(world)), *world.bounds[:2], root, *route_span, *crowd, faults
+        kind, walks = astuple(rules.crowd_in(world)), (first_walk, len(self._walks) - first_walk)
+        return grid, walker_grid, kind, *world.bounds[:2], root, *route_span, *crowd, faults, *walks
 
     @cached_property
     def prior_maps(self) -> list[PriorMap]:
@@ -114,7 +122,8 @@ class PackedWorlds:
 
     def walkers_missing(self, state: np.ndarray) -> str:
         """A sentence, if the episodes that these (N,) states began had room for fewer walkers than were asked for."""
-        asked = np.array([self.rules.walkers + layout.world.walkers for layout in self.layouts])[state["world"]]
+        own = [layout.world.walkers + len(layout.world.walks) for layout in self.layouts]
+        asked = np.add(own, self.rules.walkers)[state["world"]]
         if self.recording or state["walkers"].sum() > 0.99 * asked.sum() - 0.5:
             return ""
         return f"There is room for only {state['walkers'].mean():.3g} of the {asked.mean():.3g} walkers, on average."

@@ -33,7 +33,7 @@ STATE = record(
 GRID = record("left bottom tile_size", "at rows columns")  # a roadmap, whose tiles begin at `at`
 WORLD = record(
     "left bottom",
-    "root first_route routes walkers first_destination destinations faults",
+    "root first_route routes walkers first_destination destinations faults first_walk walks",
     "",
     ("grid", GRID),
     ("walker_grid", GRID),
@@ -42,18 +42,19 @@ WORLD = record(
 REGION = record("x y radius jitter heading heading_range", "field_at first_onward onward part part_tiles")
 # Contact is with a disc of `radius`, which is also what the lidar sees, unless there is a `leg_radius`.
 # `way` is the direction to the destination, and `blocked` and `resting` are seconds. One who walks alone is their own
-# `leader`, and `person` is their number in a recording.
+# `leader`, and `person` is their number in a recording. One who follows a walk goes round its `stops`.
 WALKER = record(
     "x y vx vy speed radius leg_radius facing walked courtesy way_x way_y wish_x wish_y blocked resting",
-    "destination leader person",
+    "destination leader person first_stop stops",
     "has_trolley",
 )
+WALK = record("x y", "first_stop stops")  # where it begins, and its places in `destinations`
 PERSON = record("appears leaves radius leg_radius", "first stop")  # of a recording, with their rows of its trails
 TAKE = record("seconds x y heading left_out_within")  # when an episode begins in a recording, and the map's pose in it
 RULES = record(
     "radius period acceleration turn_acceleration latency mount_x mount_y mount_yaw time_limit seconds_per_metre "
     "distance_error turn_error drift localisation_error collision_cost detour_cost crowding_cost "
-    "metre_worth step_worth speed_change_cost turn_change_cost",
+    "goal_reward progress_reward step_cost metre_worth step_worth speed_change_cost turn_change_cost",
     "",
     "draws_worlds in_order new_goal pays_progress restarts explores has_inertia misjudges judges_by_scan",
     ("lidar", LIDAR),
@@ -68,6 +69,7 @@ class MapArrays(NamedTuple):
     routes: np.ndarray  # (routes, 2) a start's and a goal's region
     onward: np.ndarray  # the goals that may follow each goal
     destinations: np.ndarray  # where in `fields` each of the walkers' destinations is
+    walks: np.ndarray  # WALK
     blocks: np.ndarray  # the spatial indexes
     spots: np.ndarray  # (tiles, 2) the roadmaps' points
     links: np.ndarray  # (tiles,) which neighbours each is joined to

@@ -31,10 +31,12 @@ def jerk_cost(speed_change: float, turn_change: float, rules: np.void) -> float:
 @helper
 def progress_reward(event: int, metres_gained: float, moved: float, crowding: float, rules: np.void) -> float:
     """The default reward, for `metres_gained` along the shortest path. A time limit is no event."""
-    ending = 3.0 if event == Outcome.GOAL else -rules["collision_cost"] if event == Outcome.COLLISION else 0.0
-    metres = 0.3 * metres_gained - rules["detour_cost"] * (moved - metres_gained)
+    ending = rules["goal_reward"] * (event == Outcome.GOAL) - rules["collision_cost"] * (event == Outcome.COLLISION)
+    metres = rules["progress_reward"] * metres_gained - rules["detour_cost"] * (moved - metres_gained)
     return float(
-        rules["metre_worth"] * metres - rules["step_worth"] * (0.02 + rules["crowding_cost"] * crowding) + ending
+        rules["metre_worth"] * metres
+        - rules["step_worth"] * (rules["step_cost"] + rules["crowding_cost"] * crowding)
+        + ending
     )
 
 

@@ -15,6 +15,7 @@ from simulator.worlds.world import MAX_WALKERS, Fault, World
 # Without a limit of the user's, an episode has the most of: these seconds, the time to drive these metres, and the time
 # to drive DETOUR times as far as its goal.
 USUAL_SECONDS, USUAL_METRES, DETOUR = 500.0, 300.0, 5.0
+REWARD_TERMS = ("goal_reward", "progress_reward", "step_cost", "collision_cost", "detour_cost", "crowding_cost")
 RouteMode = Literal["pairs_random", "pairs_in_order", "all_random", "all_in_order"]
 
 
@@ -27,6 +28,9 @@ class Rules(Settings, frozen=True, kw_only=True):
     guard: bool = True
     camera: bool = True
     reward: Literal["progress", "thesis"] = "progress"
+    goal_reward: Annotated[float, Meta(ge=0)] = 3.0
+    progress_reward: Annotated[float, Meta(ge=0)] = 0.3  # for each metre gained along the shortest path
+    step_cost: Annotated[float, Meta(ge=0)] = 0.02
     collision_cost: Annotated[float, Meta(ge=0)] = 4.0  # except in the thesis's reward
     detour_cost: Annotated[float, Meta(ge=0)] = 0.0  # for each metre driven that gains nothing on the shortest path
     crowding_cost: Annotated[float, Meta(ge=0)] = 0.0  # for a step at a walker's elbow; less with distance

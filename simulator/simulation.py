@@ -22,7 +22,7 @@ from simulator import exploration, records, step
 from simulator.packing import PackedWorlds
 from simulator.physics import bodies, scanner, spatial_index
 from simulator.rewards import worths
-from simulator.rules import Rules
+from simulator.rules import REWARD_TERMS, Rules
 from simulator.step import Share
 from simulator.worlds.layout import Layout
 from simulator.worlds.world import MAX_WALKERS, Region
@@ -35,7 +35,7 @@ def goal_of(state: np.void) -> Region:
 
 def _rules_record(rules: Rules, robot: Robot) -> np.ndarray:
     """(1,) RULES."""
-    settings = {name: getattr(rules, name) for name in ("collision_cost", "detour_cost", "crowding_cost", "new_goal")}
+    settings = {name: getattr(rules, name) for name in (*REWARD_TERMS, "new_goal")}
     settings |= {"lidar": scanner.describe(robot, rules.camera), "radius": robot.radius}
     settings |= dynamics_of(robot)._asdict() | worths(robot, rules.jerk_cost) | {"has_inertia": bool(robot.drive)}
     settings |= zip(("mount_x", "mount_y", "mount_yaw"), robot.lidar.pose, strict=True)
@@ -196,6 +196,30 @@ class Simulation:
         for robot in range(self.count):
             self.set_task(robot, pose, goal)
         return self.begin(everyone, draw=False)
+
+    def crowd(self, robot: int = 0) -> np.ndarray:
+        """A copy of one robot's walkers, with their destinations counted from their own world's first."""
+        world = self._maps.worlds[self.state["world"][robot]]
+        crowd = self.walkers[robot, : world["walkers"]].copy()
+        crowd["destination"] -= world["first_destination"]
+        crowd["first_stop"] -= world["first_destination"]
+        return crowd
+
+    def resume(self, state: np.ndarray, crowd: np.ndarray) -> Readings:
+        """Put a lone robot in a lone world at a moment of another simulation. It remembers nothing from before."""
+        self.reset(int(state["seed"]), np.array([state["episode"]]))
+        self.set_task(0, (float(state["x"]), float(state["y"]), float(state["heading"])), goal_of(state[()]))
+        self.begin(np.ones(1, bool), draw=False)
+        for name in ("seconds", "time_limit", "driven", "speed", "turn_rate", "walkers", "next_person"):
+            self.state[name] = state[name]
+        self.walkers[0, : len(crowd)], status = crowd, self.readings.status
+        status["speed"], status["turn_rate"], status["serial"] = (
+            state["speed"],
+            state["turn_rate"],
+            status["serial"] + 1,
+        )
+        self.readings.commands[0, :, :2] = state["speed"], state["turn_rate"]
+        return self._sense(self._everyone)
 
     def set_task(self, robot: int, pose: tuple[float, float, float], goal: Region) -> None:
         """Replace the start and goal of an episode that has just begun. Then call `begin` without `draw`."""

@@ -68,6 +68,8 @@ def cli(capsys, monkeypatch):
 def user():
     from tests.support.user import User
 
-    with User() as person:
+    with User(walkers=0) as person:
+        person.click("Skip the tour")
+        person.press("0")
         yield person
     assert not person.app.shell.faults

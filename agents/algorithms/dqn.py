@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
-from agents.algorithms.parts.learner import Learner, TaskMaker, entropy_of, section
+from agents.algorithms.parts.learner import Learner, TaskMaker, entropy_of
 from agents.algorithms.parts.replay_buffer import ReplayBuffer, Sample
 from agents.algorithms.settings import DQNSettings
 from agents.networks.architecture import Weights
 from agents.networks.inference import Inference, NetworkMaker
+from agents.networks.tensors import section
 
 
 def action_values(advantages: Any, values: Any) -> Any:

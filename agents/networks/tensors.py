@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,10 @@ def encode_tensors(tensors: dict[str, np.ndarray], notes: dict[str, Any]) -> byt
     tensors = {name: np.array(values, order="C") for name, values in tensors.items()}
     text = json.dumps(notes | {"version": VERSION})
     return safetensors.numpy.save(tensors, {"notes": text, "crc32": _checksum(tensors, text)})
+
+
+def section(state: Mapping[str, np.ndarray], title: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(f"{title}/"): values for name, values in state.items() if name.startswith(f"{title}/")}
 
 
 def save_tensors(path: Path, tensors: dict[str, np.ndarray], notes: dict[str, Any]) -> None:

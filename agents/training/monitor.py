@@ -14,6 +14,7 @@ from simulator.worlds.world import Region, World
 
 STEPS, REWARD = 0, 4  # places in the totals; between them is a count for each Outcome that ends an episode
 UNDER_WAY, FINISHED = 0, 1  # the two paths of each shown robot
+FEWEST_EPISODES = 20  # behind a point of a curve
 SHOWN = 12
 LONGEST_SHOWN = 1024  # steps
 
@@ -78,16 +79,19 @@ class MonitoredTask(NavigationTask):
         return int(self._totals[STEPS])
 
     def rates(self) -> dict[str, float]:
-        """Success, collisions and mean reward of the episodes that ended since the last call."""
-        totals = self._totals - self._reported
+        """Success, collisions and mean reward of the episodes that ended since the last report, if there are enough.
+
+        The first to end are the lucky ones, so a robot that is still in its first episode counts against success.
+        """
+        totals, simulation = self._totals - self._reported, self.simulation
         episodes = totals[Outcome.GOAL : REWARD].sum()
-        if not episodes:
+        if episodes < FEWEST_EPISODES:
             return {}
         self._reported[:] = self._totals
-        return {
-            name: float(totals[i] / episodes)
-            for name, i in (("success", Outcome.GOAL), ("collision", Outcome.COLLISION), ("reward", REWARD))
-        }
+        unfinished = np.count_nonzero(simulation.running & (simulation.state["episode"] < simulation.count))
+        rates = {"success": totals[Outcome.GOAL] / (episodes + unfinished)}
+        rates |= {"collision": totals[Outcome.COLLISION] / episodes, "reward": totals[REWARD] / episodes}
+        return {name: float(rate) for name, rate in rates.items()}
 
     def shown(self) -> tuple[ShownEpisode, ...]:
         """The latest finished episode of each of a few robots."""

@@ -19,6 +19,7 @@ from agents.networks.modules import find_device, load_weights
 from agents.networks.tensors import DamagedError
 from agents.training import storage
 from agents.training.fleet import Fleet
+from agents.training.history import history_files, is_due, load_history
 from agents.training.monitor import MonitoredTask
 from agents.training.plan import Plan
 from agents.training.provenance import PROVENANCE, MapRecord, Provenance, load_provenance, record_maps
@@ -52,6 +53,7 @@ class Trainer:
 
     Attributes:
         best: the agent with the most merit so far.
+        history: the agent as it was at some early moments.
         notices: what the user should know about how this sitting began.
         spins: whether the robot only spun in the latest validation.
     """
@@ -113,6 +115,7 @@ class Trainer:
         self.outbox.put(dict(zip((storage.PLAN, PROVENANCE), about, strict=True)), retries=20)
         if self.outbox.failure:
             raise UserError(self.outbox.failure)
+        self.history = load_history(folder, self.latest())
         if best:  # a stored merit may be from other maps, or from another release's simulator
             self._keep_if_best(*self.validator.judge(replace(best, parts=self._driving_parts)))
         else:
@@ -222,6 +225,9 @@ class Trainer:
         began, before = time.perf_counter(), self.share
         if self._validated_at < 0 and (self.plan.start_from or self._steps_before):
             self.validate()  # so that the result is never worse than the agent that it began as
+        if is_due(self.history, before):
+            self.history += (self.latest(),)
+            self.outbox.put(history_files(self.history))
         metrics = self.learner.update(before)
         squares = sum(float(np.vdot(values, values)) for values in (part.cpu().numpy() for part in self._trained))
         if not (math.sqrt(squares) < LARGEST_SANE_NORM and all(map(math.isfinite, metrics.values()))):

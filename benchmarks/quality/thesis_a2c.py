@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 import quorumnav
-from agents.algorithms.parts.learner import section
 from agents.networks.modules import load_weights, make_policy
+from agents.networks.tensors import section
 from agents.training import storage
 from benchmarks.common import roblearn, scratch, show
 

@@ -80,7 +80,7 @@ class RobotScreen(Screen):
             return
         self.stage.keep_in_view(*moment.pose[:2])
         draw_sensed(self.stage.show(ui, box, GROUND), self.stage.camera, moment)
-        colour = COLOURS.warning if live.status.startswith(("blind", "blocked", "lost", "the ")) else COLOURS.text
+        colour = COLOURS.bad if live.status.startswith(("blind", "blocked", "lost", "the ")) else COLOURS.text
         ui.bubble(live.status.capitalize(), colour, BODY, midtop=(box.centerx, box.y + px(8)))
         self.stage.navigate(ui)
         if ui.clicked(self.stage.box) or ui.key("P", "Put the goal at the pointer"):
@@ -100,7 +100,7 @@ class RobotScreen(Screen):
 
     def _draw_controls(self, ui: Ui, side: Box, live: Live) -> None:
         ui.fill(stop := side.cut_top(84, 10), COLOURS.bad)
-        ui.text(stop, "Stop", COLOURS.background, 2 * LARGE, True, align="centre")
+        ui.text(stop, "Stop", "#ffffff", 2 * LARGE, True, align="centre")
         if ui.activated(stop, "Stop", "Space", "Stop the robot, and take its goal away.") or ui.key("Esc"):
             live.session.go_to(None)
         drive, leave = side.cut_top(ROW, 10).grid(2)

@@ -4,14 +4,14 @@ import time
 
 import numpy as np
 
-from assets import COLOURS, member_colour
 from desktop.jobs import Job
 from desktop.screens.screen import SIDE, Screen
 from desktop.shell import Shell
-from desktop.theme import BODY, px
+from desktop.theme import BODY, points
 from desktop.widgets.box import Box
 from desktop.widgets.chart import Series, chart
 from desktop.widgets.controls import ROW, button, chips, figure, following, text_field
+from desktop.widgets.legend import badge
 from desktop.widgets.menu import menu
 from desktop.widgets.numbers import typed_number
 from desktop.widgets.ui import Ui
@@ -23,7 +23,7 @@ MOMENTS, PAUSE = 80, 0.05  # learning takes a fraction of a second, so it is slo
 METHODS = list(CANDIDATES)
 RULES = (
     "Reach the green goal for +100. A cross is a trap: −100. A step costs 5, and bumping into a grey block 10. One "
-    "move in ten slips. Arrows show the policy; blue ones agree with the optimal policy."
+    "move in ten slips. Arrows show the policy; bold ones agree with the optimal policy."
 )
 
 
@@ -49,9 +49,7 @@ class TrapsScreen(Screen):
             self._job.cancelled = True
         self.name, self.grid = name, load_grid(name)
         self.optimum, self.best_actions = self.grid.solve()
-        self.curves: dict[
-            str, list[tuple[float, float, np.ndarray]]
-        ] = {}  # the share of the budget, the return, the policy
+        self.curves: dict[str, list[tuple[float, float, np.ndarray]]] = {}  # the moves, the return, the policy
 
     def _learn(self) -> None:
         method, grid, seed = self.method, self.grid, int(typed_number("Seed", self.seed, whole=True))
@@ -59,8 +57,8 @@ class TrapsScreen(Screen):
 
         def work(job: Job) -> None:
             for moment in learn(method, grid, SHOWN[method], seed, MOMENTS):
-                curve.append((min(moment.steps / BUDGET, 1), grid.expected_return(moment.policy), moment.policy))
-                job.report(curve[-1][0])
+                curve.append((moment.steps, grid.expected_return(moment.policy), moment.policy))
+                job.report(min(moment.steps / BUDGET, 1))
                 time.sleep(PAUSE)
 
         self._job = self.shell.jobs.start(f"{method} is learning", work, replaces=self._job)
@@ -92,19 +90,16 @@ class TrapsScreen(Screen):
             figure(ui, cell, number, caption)
         for method, curve in self.curves.items():
             row = side.cut_top(20, 2)
-            ui.text(row, f"● {method}", member_colour(METHODS.index(method)), 13, True)
+            badge(ui, row, METHODS.index(method))
+            ui.text(row, method, size=13)
             ui.text(row, f"{curve[-1][1]:.1f}" if curve else "", size=13, align="right")
 
-        shown = sorted(self.curves, key=lambda method: method != self.method)
-        lines = [
-            Series(np.array([point[:2] for point in self.curves[method]]), member_colour(METHODS.index(method)))
-            for method in shown
-        ]
-        lines.append(Series(np.array([(0, self.optimum), (1, self.optimum)]), COLOURS.text))
-        meaning = (
-            f"Over {BUDGET:,} moves. The white line is the optimum; −100 or less is no better than stepping into a "
-            "trap."
-        )
-        chart(ui, box.cut_bottom(box.h / px(1000) * 330), "Expected return", meaning, lines)
+        lines = [Series("optimum", np.array([(0, self.optimum), (BUDGET, self.optimum)]), None)]
+        for method, curve in self.curves.items():
+            lines.append(
+                Series(method, np.array([(min(at, BUDGET), value) for at, value, _ in curve]), METHODS.index(method))
+            )
+        meaning = "The grey line is the optimum. At −100 or less, a policy is no better than stepping into a trap."
+        chart(ui, box.cut_bottom(points(box.h) * 0.36), "Expected return", meaning, lines, "moves")
         optimal = None if policy is None else policy == self.best_actions
         draw_grid(ui.surface.subsurface(box.clip(ui.surface.get_rect())), self.grid, policy, optimal)

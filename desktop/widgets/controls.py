@@ -1,6 +1,7 @@
 """Buttons, switches, fields and bars."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import pygame
 
@@ -29,8 +30,11 @@ def button(
     lit, hover = lit and enabled, enabled and ui.hovering(box)
     ui.fill(box, COLOURS.accent if lit else COLOURS.hover if hover else COLOURS.control)
     ink = COLOURS.background if lit else COLOURS.text if enabled else COLOURS.faint
-    inside = box.inset(7 if key else 2, 0)
-    ui.key_cap(inside, key, ink if lit or not enabled else COLOURS.muted)
+    inside = box.inset(2, 0)
+    if key and theme.font(size, lit).size(label)[0] + theme.font(10, True).size(key)[0] + px(32) <= box.w:
+        ui.key_cap(inside := box.inset(7, 0), key, ink if lit or not enabled else COLOURS.muted)
+    elif key:  # the words matter more
+        tip = f"{tip} Key: {key}".strip()
     ui.text(inside, label, ink, size, lit, "centre")
     return ui.activated(box, label, key, tip, enabled)
 
@@ -111,30 +115,64 @@ def text_field(ui: Ui, box: Box, label: str, value: str, key: str = "", tip: str
     return value
 
 
-def progress_bar(ui: Ui, box: Box, share: float, colour: str = COLOURS.accent) -> None:
+def progress_bar(ui: Ui, box: Box, share: float, colour: str = "") -> None:
     ui.fill(box, COLOURS.line, 3)
-    ui.fill(Box(box.x, box.y, box.w * min(max(share, 0), 1), box.h), colour, 3)
+    ui.fill(Box(box.x, box.y, box.w * min(max(share, 0), 1), box.h), colour or COLOURS.accent, 3)
+
+
+def dragging(ui: Ui, box: Box, label: str, tip: str = "") -> bool:
+    """Whether a press that began on this control is still held, or has only now ended."""
+    if ui.activated(box, label, tip=tip):
+        ui.memory["dragging"] = label
+    is_held = bool(ui.memory.get("dragging") == label)
+    if is_held and 1 not in ui.inputs.buttons:
+        del ui.memory["dragging"]
+    return is_held
 
 
 def slider(ui: Ui, box: Box, label: str, share: float) -> float:
     """Returns the knob's place, from 0 to 1."""
-    if ui.activated(box, label):
-        ui.memory["sliding"] = label
     track = box.inset(8, 0)
-    if ui.memory.get("sliding") == label:
+    if dragging(ui, box, label):
         share = min(max((ui.inputs.pointer[0] - track.x) / max(track.w, 1), 0), 1)
-        if 1 not in ui.inputs.buttons:
-            del ui.memory["sliding"]
     progress_bar(ui, Box(track.x, track.centery - px(3), track.w, px(6)), share)
     pygame.draw.aacircle(ui.surface, COLOURS.text, (track.x + share * track.w, track.centery), px(7))
     return share
 
 
-def figure(ui: Ui, box: Box, value: str, caption: str, colour: str = COLOURS.text) -> None:
+def figure(ui: Ui, box: Box, value: str, caption: str, colour: str = "") -> None:
     """A number over what it counts."""
     block = box.middle(1e4, 40)
     ui.text(block.cut_top(24, 0), value, colour, theme.LARGE, True, "centre")
     ui.text(block, caption, COLOURS.muted, SMALL, align="centre")
+
+
+def notice(ui: Ui, box: Box, title: str, advice: str) -> None:
+    """Fills a place that has nothing to show yet."""
+    middle = ui.panel(box).middle(1e4, 56)
+    ui.text(middle.cut_top(30, 2), title, size=theme.LARGE, bold=True, align="centre")
+    ui.text(middle, advice, COLOURS.muted, align="centre")
+
+
+@contextmanager
+def scrolling(ui: Ui, box: Box, name: str) -> Iterator[Box]:
+    """A column to cut from the top of, as long as need be. The wheel and a bar scroll it within `box`."""
+    offset, length = ui.memory.get(f"scrolling {name}", (0, 0))
+    track = Box(box.right, box.y, px(10), box.h)
+    if ui.hovering(box):
+        offset -= px(60) * ui.inputs.wheel
+    if length > box.h and dragging(ui, track, f"Scroll {name}"):
+        offset = round((ui.inputs.pointer[1] - box.y) / box.h * length - box.h / 2)
+    offset = max(min(offset, length - box.h), 0)
+    if length > box.h:
+        ui.fill(Box(track.x + px(3), box.y + box.h * offset / length, px(5), box.h**2 / length), COLOURS.faint, 2)
+    column = Box(box.x, box.y - offset, box.w, 100_000)
+    ui.surface.set_clip(box)
+    try:
+        yield column
+    finally:
+        ui.surface.set_clip(None)
+        ui.memory[f"scrolling {name}"] = (offset, column.y - (box.y - offset) - px(6))
 
 
 def scroll(ui: Ui, box: Box, name: str, count: int, height: float, reveal: int | None = None) -> list[tuple[int, Box]]:
@@ -150,6 +188,9 @@ def scroll(ui: Ui, box: Box, name: str, count: int, height: float, reveal: int |
     width = box.w
     if count > fit:
         width -= px(8)
+        if dragging(ui, Box(box.x + width, box.y, px(8), box.h), f"Scroll {name}"):
+            first = max(min(round((ui.inputs.pointer[1] - box.y) / box.h * count - fit / 2), count - fit), 0)
+            ui.memory[f"scroll {name}"] = (first, reveal)
         ui.fill(
             Box(box.right - px(4), box.y + box.h * first / count, px(4), max(box.h * fit / count, 4)), COLOURS.faint, 2
         )

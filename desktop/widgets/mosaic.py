@@ -7,16 +7,11 @@ import pygame
 
 from agents.training.monitor import SHOWN, ShownEpisode
 from assets import COLOURS
-from core.task import Outcome
 from desktop.widgets.box import Box
+from desktop.widgets.legend import ending
 from desktop.widgets.ui import Ui
 from simulator import drawing
 
-ENDINGS: dict[int, tuple[str, str]] = {
-    Outcome.GOAL: ("Goal", COLOURS.good),
-    Outcome.COLLISION: ("Collision", COLOURS.bad),
-    Outcome.TIMEOUT: ("Out of time", COLOURS.warning),
-}
 PLAY, HOLD = 1.0, 0.4  # s; training drives an episode in a blink, so each is played back at this pace
 
 
@@ -33,13 +28,17 @@ class Mosaic:
 
     def __init__(self) -> None:
         self._tiles: dict[int, _Tile] = {}
+        self._theme = COLOURS.theme
 
     @property
     def playing(self) -> bool:
         return any(tile.age < PLAY + HOLD for tile in self._tiles.values())
 
-    def draw(self, ui: Ui, box: Box, episodes: Sequence[ShownEpisode], seconds: float) -> None:
-        painted = False  # one new backdrop a frame keeps frames short
+    def draw(self, ui: Ui, box: Box, episodes: Sequence[ShownEpisode], seconds: float) -> ShownEpisode | None:
+        """Returns the episode that was just clicked."""
+        if self._theme != COLOURS.theme:
+            self._tiles, self._theme = {}, COLOURS.theme
+        clicked, painted = None, False  # one new backdrop a frame keeps frames short
         for i, cell in enumerate(box.grid(SHOWN // 2, 2)):
             ui.fill(cell, COLOURS.solid, 0)
             tile = self._tiles.get(i)
@@ -58,12 +57,14 @@ class Mosaic:
             if tile and tile.camera.size == cell.size and ui.surface.get_rect().contains(cell):
                 tile.age += seconds
                 self._draw_tile(ui, cell, tile)
+                clicked = tile.episode if ui.activated(cell, f"Tile {i + 1}", tip="Click to replay it.") else clicked
+        return clicked
 
     def _draw_tile(self, ui: Ui, cell: Box, tile: _Tile) -> None:
         surface, episode = ui.surface.subsurface(cell), tile.episode
         surface.blit(tile.backdrop)
         path = episode.path[: max(int(len(episode.path) * tile.age / PLAY), 1)]
-        words, colour = ENDINGS[episode.outcome] if tile.age >= PLAY else ("", COLOURS.accent)
+        words, colour = ending(episode.outcome) if tile.age >= PLAY else ("", COLOURS.trail)
         drawing.draw_goal(surface, tile.camera, episode.goal)
         drawing.draw_line(surface, tile.camera, path, colour)
         drawing.draw_disc(surface, tile.camera, path[-1], 0, COLOURS.robot, least=2.5 * tile.camera.pen)

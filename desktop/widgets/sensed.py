@@ -6,9 +6,12 @@ import pygame
 from assets import COLOURS
 from deploy.ros.moments import Moment
 from desktop.theme import BODY
+from desktop.widgets.ballot import ballot_panel
 from desktop.widgets.box import Box
+from desktop.widgets.controls import scrolling
 from desktop.widgets.ui import Ui
-from desktop.widgets.votes import ballot_panel, draw_arcs
+from desktop.widgets.votes import draw_arcs
+from ensemble.count import plain_count
 from robot.driver import choose
 from simulator import drawing
 from simulator.worlds.world import Region, World, corners
@@ -26,6 +29,7 @@ def draw_track(surface: pygame.Surface, camera: drawing.Camera, track: np.void, 
     colour = COLOURS.faint if track["unseen"] > 0.3 else COLOURS.text
     drawing.draw_disc(surface, camera, way[0], track["radius"] + 0.08, colour, width=1)
     drawing.draw_line(surface, camera, way, colour)
+    drawing.draw_disc(surface, camera, way[1], 0, colour, least=1.5 * camera.pen)
 
 
 def way_of(track: np.void) -> np.ndarray:
@@ -36,8 +40,8 @@ def draw_sensed(surface: pygame.Surface, camera: drawing.Camera, moment: Moment)
     """Its scan, its map and plan, the people whom it tracks, the votes and the robot."""
     surface.fill(COLOURS.floor)  # the ground's edge is no wall
     drawing.draw_fan(surface, camera, moment.pose, moment.scan.astype(float), moment.robot.lidar)
-    drawing.draw_dots(surface, camera.to_pixels(moment.returns), COLOURS.members[0], camera.pen + 2)
-    drawing.draw_line(surface, camera, moment.plan, COLOURS.good)
+    drawing.draw_dots(surface, camera.to_pixels(moment.returns), COLOURS.robot, camera.pen + 2)
+    drawing.draw_line(surface, camera, moment.plan, COLOURS.robot)
     for track in moment.tracks:
         draw_track(surface, camera, track, way_of(track))
     if moment.goal:
@@ -53,4 +57,5 @@ def draw_choice(ui: Ui, side: Box, moment: Moment, members: list[str]) -> None:
     linear, angular, _ = moment.command
     ui.paragraph(side, f"{linear:.2f} m/s, {angular:.2f} rad/s · {len(moment.tracks)} tracked", COLOURS.text, BODY)
     ui.heading(side, "Votes")
-    ballot_panel(ui, side, moment.robot, members, moment.ballots, moment.allowed, moment.action)
+    with scrolling(ui, side, "votes") as column:
+        ballot_panel(ui, column, moment.robot, members, plain_count(moment.ballots, moment.allowed, moment.action))

@@ -1,7 +1,9 @@
 """A view of a world that can be zoomed and panned."""
 
 from dataclasses import replace
+from itertools import product
 
+import numpy as np
 import pygame
 
 from assets import COLOURS
@@ -12,19 +14,25 @@ from desktop.widgets.controls import button
 from desktop.widgets.ui import Ui
 from simulator.drawing import Camera, render_world, tint_unused
 from simulator.worlds.floor import Floor
-from simulator.worlds.world import World
+from simulator.worlds.world import Bounds, World
 
+_TILE = 256  # pixels
 _PAN_KEYS = {"Shift+←": (1, 0), "Shift+→": (-1, 0), "Shift+↑": (0, 1), "Shift+↓": (0, -1)}
 
 
 class Stage:
-    """Fits the whole world until the user moves the view. The world is painted again only when either changes."""
+    """Fits the whole world until the user moves the view. It is painted in tiles, so that sliding it is cheap."""
 
     def __init__(self) -> None:
         self.camera = Camera(0, 0, 1, (1, 1))
         self.box = Box(0, 0, 1, 1)
         self._moved = self._panning = False
-        self._painted: tuple[World, Camera, Floor | None, pygame.Surface] | None = None
+        self._painted: object = None
+        self._tiles: dict[tuple[int, int], pygame.Surface] = {}
+
+    @property
+    def _foot(self) -> int:
+        return px(32)
 
     def fit(self) -> None:
         self._moved = False
@@ -36,24 +44,45 @@ class Stage:
     def look_at(self, x: float, y: float, zoom: float | None = None) -> None:
         self.camera, self._moved = replace(self.camera, x=x, y=y, zoom=zoom or self.camera.zoom), True
 
-    def keep_in_view(self, x: float, y: float) -> None:
-        """Slide the view just enough to keep a point in its middle part."""
-        camera = self.camera
-        across, down = (0.2 * side / camera.zoom for side in camera.size)
-        self.look_at(min(max(camera.x, x - across), x + across), min(max(camera.y, y - down), y + down))
+    def keep_in_view(self, x: float, y: float, within: Bounds | None = None) -> None:
+        """Slide the view just enough to keep a point in its middle part, and not far beyond the bounds `within`."""
+        camera = self.camera.following(x, y, 0.4)
+        centre = np.array([camera.x, camera.y])
+        if within and camera.size != (1, 1):
+            reach = 0.44 * np.array(camera.size) / camera.zoom
+            low, high = within[:2] + reach, within[2:] - reach
+            centre = np.where(low < high, centre.clip(low, high), (low + high) / 2)
+        self.look_at(float(centre[0]), float(centre[1]))
 
     def show(self, ui: Ui, box: Box, world: World, floor: Floor | None = None) -> pygame.Surface:
         """Draw the world, with `floor` tinted. Returns the surface on which to draw the rest, through `camera`."""
         self.box = Box(box.clip(ui.surface.get_rect()))
         size = (max(self.box.w, 1), max(self.box.h, 1))
-        self.camera = replace(self.camera, size=size) if self._moved else Camera.fitting(world.bounds, size)
-        surface = ui.surface.subsurface(self.box)
-        if self._painted is None or self._painted[:3] != (world, self.camera, floor):
-            self._painted = (world, self.camera, floor, render_world(world, self.camera))
-            if floor and floor.has_unused:
-                tint_unused(self._painted[3], self.camera, floor)
-        surface.blit(self._painted[3])
+        if self._moved:
+            camera = replace(self.camera, size=size)
+        else:  # the map keeps clear of the scale and the buttons
+            camera = Camera.fitting(world.bounds, (size[0], max(size[1] - self._foot, 1)))
+            camera = replace(camera, y=camera.y - self._foot / 2 / camera.zoom, size=size)
+        left, top = (
+            round(value * camera.zoom - side / 2) for value, side in zip((camera.x, -camera.y), size, strict=True)
+        )
+        self.camera = replace(camera, x=(left + size[0] / 2) / camera.zoom, y=-(top + size[1] / 2) / camera.zoom)
+        if self._painted != (painted := (world, floor, camera.zoom, camera.pen, COLOURS.theme)):
+            self._painted, self._tiles = painted, {}
+        surface, corners = ui.surface.subsurface(self.box), product(*(
+            range(first - first % _TILE, first + side, _TILE) for first, side in zip((left, top), size, strict=True)
+        ))  # fmt: skip
+        self._tiles = {corner: self._tiles.get(corner) or self._paint(world, floor, *corner) for corner in corners}
+        surface.fblits([(tile, (x - left, y - top)) for (x, y), tile in self._tiles.items()])
         return surface
+
+    def _paint(self, world: World, floor: Floor | None, left: int, top: int) -> pygame.Surface:
+        zoom = self.camera.zoom
+        camera = Camera((left + _TILE / 2) / zoom, -(top + _TILE / 2) / zoom, zoom, (_TILE, _TILE))
+        tile = render_world(world, camera, self.camera.pen)
+        if floor and floor.has_unused:
+            tint_unused(tile, camera, floor)
+        return tile
 
     def pointer(self, ui: Ui) -> tuple[float, float]:
         """The place under the pointer, in metres; the middle of the view if the pointer is elsewhere."""

@@ -14,6 +14,7 @@ class Cell(NamedTuple):
     text: str
     small_print: str = ""
     order: float | None = None  # sorts by this, or else by the text
+    is_best: bool = False
 
 
 class Table:
@@ -73,4 +74,10 @@ class Table:
                     foot = Box(inside.x, inside.bottom - px(14), inside.w, px(14))
                     ui.text(foot, content.small_print, COLOURS.muted, 10, align="right")
                     inside.h -= px(14)
-                ui.text(inside, content.text, size=13, align="left" if content.order is None else "right")
+                ui.text(
+                    inside,
+                    "★ " * content.is_best + content.text,
+                    size=13,
+                    bold=content.is_best,
+                    align="left" if content.order is None else "right",
+                )

@@ -22,6 +22,8 @@ class Ui:
     popup: draws the open menu, over everything else.
     focus: the name of the text field that has the keyboard.
     controls: where each control of this frame is, by its label.
+    hidden: likewise, for those that are scrolled out of sight. Their keys still work.
+    readout: shown by the pointer at once, unlike a tip.
     shortcuts: what each key does in this frame.
     memory: what widgets keep between frames, such as how far a list is scrolled.
     """
@@ -32,21 +34,24 @@ class Ui:
         self.listening, self.focus = True, ""
         self.popup: Callable[[], None] | None = None
         self.controls: dict[str, Box] = {}
+        self.hidden: dict[str, Box] = {}
         self.shortcuts: dict[str, str] = {}
         self.memory: dict[str, Any] = {}
-        self._tip, self._last_tip, self._tip_since = "", "", 0.0
+        self.readout, self._tip, self._last_tip, self._tip_since = "", "", "", 0.0
 
-    def begin(self, surface: pygame.Surface) -> Box:
+    def begin(self, surface: pygame.Surface, text_size: str = "normal") -> Box:
         """Start a frame. Returns the whole window."""
-        theme.fit_to(surface.get_size())
-        if self.focus not in self.controls:
+        theme.fit_to(surface.get_size(), text_size)
+        if self.focus not in self.controls | self.hidden:
             self.focus = ""
         self.surface, self._tip, self.controls, self.shortcuts = surface, "", {}, {}
+        self.hidden, self.readout = {}, ""
+        surface.set_clip(None)
         surface.fill(COLOURS.background)
         return Box(surface.get_rect())
 
     def hovering(self, box: pygame.Rect) -> bool:
-        return self.listening and box.collidepoint(self.inputs.pointer)
+        return self.listening and box.clip(self.surface.get_clip()).collidepoint(self.inputs.pointer)
 
     def clicked(self, box: pygame.Rect, button: int = 1) -> bool:
         """Whether the box was just pressed. The press is used up."""
@@ -66,7 +71,7 @@ class Ui:
 
     def activated(self, box: Box, label: str, key: str = "", tip: str = "", enabled: bool = True) -> bool:
         """Register a control. Returns whether it was clicked or its key was pressed."""
-        self.controls[label] = box.copy()
+        (self.controls if self.surface.get_clip().contains(box) else self.hidden)[label] = box.copy()
         self.tip(box, tip)
         return enabled and (self.key(key, label) or self.clicked(box))
 
@@ -87,23 +92,28 @@ class Ui:
         self,
         box: pygame.Rect,
         text: str,
-        colour: str = COLOURS.text,
+        colour: str = "",
         size: int = BODY,
         bold: bool = False,
         align: Align = "left",
     ) -> pygame.Rect:
         """One line, centred from top to bottom. Returns where it went."""
-        image = theme.render(text, theme.font(size, bold), colour, box.w, False)
+        image = theme.render(text, theme.font(size, bold), colour or COLOURS.text, box.w, False)
         x = box.x + (box.w - image.width) * {"left": 0, "centre": 0.5, "right": 1}[align]
         place = image.get_rect(x=int(x), centery=box.centery)
         self.surface.blit(image, place)
         return place
 
-    def paragraph(self, box: Box, text: str, colour: str = COLOURS.muted, size: int = SMALL) -> None:
+    def paragraph(self, box: Box, text: str, colour: str = "", size: int = SMALL) -> None:
         """Wrapped text, cut from the top of `box`."""
-        image = theme.render(text, theme.font(size), colour, box.w, True)
+        image = theme.render(text, theme.font(size), colour or COLOURS.muted, box.w, True)
         self.surface.blit(image, box, (0, 0, box.w, box.h))
         box.update(box.x, box.y + image.height + px(6), box.w, max(box.h - image.height - px(6), 0))
+
+    def beside(self, box: Box, text: str) -> None:
+        """Small wrapped text, centred from top to bottom."""
+        image = theme.render(text, theme.font(SMALL), COLOURS.muted, box.w, True)
+        self.surface.blit(image, image.get_rect(midleft=box.midleft))
 
     def heading(self, box: Box, text: str) -> Box:
         """A section's title, cut from the top of `box`. Returns its row."""
@@ -111,8 +121,9 @@ class Ui:
         self.text(row, text.upper(), COLOURS.muted, 11, bold=True)
         return row
 
-    def key_cap(self, box: Box, key: str, colour: str = COLOURS.muted) -> None:
+    def key_cap(self, box: Box, key: str, colour: str = "") -> None:
         """Show a key, cut from the right of `box`."""
+        colour = colour or COLOURS.muted
         if key:
             letters = theme.render(key, theme.font(10, True), colour, px(200), False)
             cap = Box(0, 0, max(letters.width + px(8), px(16)), px(16))
@@ -121,10 +132,9 @@ class Ui:
             self.surface.blit(letters, letters.get_rect(center=cap.center))
             box.w = max(box.w - cap.w - px(4), 0)
 
-    def bubble(
-        self, text: str, colour: str = COLOURS.text, size: int = SMALL, width: float = 320, **anchor: Any
-    ) -> Box:
+    def bubble(self, text: str, colour: str = "", size: int = SMALL, width: float = 320, **anchor: Any) -> Box:
         """Text in a frame of its own size, placed as by `Surface.get_rect` and kept in the window."""
+        colour = colour or COLOURS.text
         image = theme.render(text, theme.font(size), colour, px(width), True)
         frame = Box(
             pygame.Surface((image.get_bounding_rect().right + px(20), image.height + px(14)), depth=8).get_rect(
@@ -144,9 +154,9 @@ class Ui:
             self.popup()
         if self._tip != self._last_tip or self.inputs.buttons:
             self._last_tip, self._tip_since = self._tip, time.monotonic()
-        if self._tip and time.monotonic() > self._tip_since + TIP_DELAY:
+        if words := self.readout or self._tip * (time.monotonic() > self._tip_since + TIP_DELAY):
             x, y = self.inputs.pointer
             if y < self.surface.height - px(110):
-                self.bubble(self._tip, topleft=(x + px(8), y + px(22)))
+                self.bubble(words, topleft=(x + px(8), y + px(22)))
             else:
-                self.bubble(self._tip, bottomleft=(x, y - px(16)))
+                self.bubble(words, bottomleft=(x, y - px(16)))

@@ -174,14 +174,5 @@ def people_beside(agents: list[Result]) -> tuple[list[Result], dict[tuple[Result
 def replay_of(entry: Entry, trial: Trial) -> Replay:
     """A stored race's path. Scans and walkers are not stored."""
     world = trial.map_set.layouts[entry.episode % len(trial.map_set.layouts)].world
-    count = len(entry.path)
-    return Replay(
-        f"{entry.player} on {entry.map}, episode {entry.episode}",
-        world,
-        trial.robot,
-        times=[moment[0] for moment in entry.path],
-        poses=[moment[1:] for moment in entry.path],
-        goals=[Region(*entry.goal)] * count,
-        walkers=[np.empty((0, 2))] * count,
-        outcome=Outcome[entry.outcome.upper()],
-    )
+    title, outcome = f"{entry.player} on {entry.map}, episode {entry.episode}", Outcome[entry.outcome.upper()]
+    return Replay.of_path(title, world, trial.robot, np.array(entry.path), Region(*entry.goal), outcome)

@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from agents.pilot import Pilot
 from core.errors import UserError
 from core.task import Outcome
+from ensemble.count import count_of
 from ensemble.ensemble import Ensemble, Sabotage
 from experiments.interactive.replay import Replay
 from robot.driver import Driver, choose
@@ -21,6 +23,7 @@ from simulator.worlds.layout import Layout
 from simulator.worlds.world import Region
 
 LINGER = 1.0  # simulated seconds for which a finished episode stays on show
+LONGEST_GHOST = 1500  # decisions
 TRAIL_SPACING = 0.08  # m
 
 
@@ -30,7 +33,7 @@ class LiveDrive:
     Attributes:
         solo: the member that drives alone, or None when the rule decides.
         manual: whether the pilot has taken over.
-        allowed, choices: the allowed actions, and each member's favourite, at the last decision.
+        count: the vote at the last decision.
         decided_at: the pose at the last decision.
         tally: how many episodes ended in each way.
     """
@@ -63,6 +66,11 @@ class LiveDrive:
     def next_episode(self) -> None:
         self.episode += 1
         self.simulation.reset(self.seed, np.array([self.episode]))
+        self._begin()
+
+    def resume(self, replay: Replay, moment: int) -> None:
+        """Carry on from a moment of a replay of this world."""
+        self.simulation.resume(replay.states[moment], replay.crowds[moment])
         self._begin()
 
     def place(self, pose: tuple[float, float, float], goal: Region) -> None:
@@ -145,15 +153,35 @@ class LiveDrive:
         self._resolve()
         if self.outcome == Outcome.RUNNING or not self.replay.times:
             self.replay.record(
-                self.simulation, self.ensemble.ballots[:, 0], self.pilot.action() if self.manual else self.action
+                self.simulation, self.ensemble, self.count._replace(winner=-1) if self.manual else self.count
             )
 
     def _resolve(self) -> None:
         """Pick the action from the ballots, and start its period afresh: the guard has cleared that much."""
         readings = self.simulation.readings
-        self.allowed = readings.allowed[0].copy()
-        self.choices = choose(self.ensemble.ballots, readings.allowed)[:, 0]
-        verdict = self.ensemble.combine(readings) if self.solo is None else self.ensemble.ballots[self.solo]
-        self._pending = int(choose(verdict, readings.allowed)[0])
+        verdict = self.ensemble.combine(readings)
+        self._pending = int(
+            choose(verdict if self.solo is None else self.ensemble.ballots[self.solo], readings.allowed)[0]
+        )
+        self.count = count_of(self.ensemble, readings.allowed[0], self._pending, self.solo)
         self._exact = (self.ensemble if self.solo is None else self.ensemble.members[self.solo]).exact_velocities
         self._until_decision, self.decided_at = self.robot.period, self.simulation.pose()
+
+
+def side_by_side(
+    layout: Layout, start: Replay, ensembles: dict[str, Ensemble], report: Callable[[float], None]
+) -> Replay:
+    """The first ensemble's drive from the beginning of `start`, with every ensemble's as a ghost."""
+    assert start.rules
+    replays: dict[str, Replay] = {}
+    for name, ensemble in ensembles.items():
+        drive = LiveDrive(layout, start.robot, ensemble, start.rules)
+        drive.resume(start, 0)
+        drive.set_guard(bool(start.states[-1]["guarded"]))
+        until = start.times[0] + LONGEST_GHOST * start.robot.period
+        while drive.outcome == Outcome.RUNNING and drive.replay.times[-1] < until:
+            report((len(replays) + len(drive.replay.times) / LONGEST_GHOST) / len(ensembles))
+            drive.step()
+        replays[name] = drive.replay
+    first = next(iter(replays))
+    return replace(replays[first], title=f"The rules side by side on {layout.world.name}", ghosts=replays)

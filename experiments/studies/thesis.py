@@ -14,6 +14,7 @@ from agents.training.run import Run
 from core.errors import UserError
 from core.names import BUNDLED
 from ensemble.ensemble import Ensemble
+from ensemble.rules import THESIS_RULES
 from experiments import statistics
 from experiments.evaluation import evaluate
 from experiments.reports.figures import new_figure
@@ -26,7 +27,7 @@ from robot.readings import Readings
 
 STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "acktr": 7_000_000}  # the slowest first, so that workers finish together
 QUICK_STEPS = 72_000
-MEMBERS, RULES = ("a2c", "ppo", "acktr"), ("random", "vote", "probability")
+MEMBERS, RULES = ("a2c", "ppo", "acktr"), THESIS_RULES
 DRIVERS = MEMBERS + RULES
 EPISODES, QUICK_EPISODES = 100, 10
 READINGS = ("sampled", "greedy")  # the thesis does not say how an agent picks its action

@@ -35,7 +35,12 @@ def _draw(key: int, counter: int) -> float:
 
 @helper
 def _head_somewhere(walker: np.void, world: np.void, key: int) -> None:
-    walker["destination"] = world["first_destination"] + int(_draw(key, 0) * world["destinations"])
+    if walker["stops"]:
+        walker["destination"] = (
+            walker["first_stop"] + (walker["destination"] + 1 - walker["first_stop"]) % walker["stops"]
+        )
+    else:
+        walker["destination"] = world["first_destination"] + int(_draw(key, 0) * world["destinations"])
     walker["blocked"] = 0.0
 
 
@@ -58,14 +63,18 @@ def _draw_person(walker: np.void, kind: np.void, key: int) -> None:
 
 @helper
 def _find_room(state: np.void, crowd: np.ndarray, i: int, maps: MapArrays, key: int) -> bool:
-    """Stand a walker apart from the others, near their leader if they can be."""
+    """Stand a walker apart from the others, near their leader or the start of their walk if they can be."""
     walker, grid, spots = crowd[i], maps.worlds[state["world"]]["walker_grid"], maps.spots
     tiles, leader = grid["rows"] * grid["columns"], crowd[walker["leader"]]
+    near_x, near_y = leader["x"], leader["y"]
+    if walker["stops"]:
+        walk = maps.walks[maps.worlds[state["world"]]["first_walk"] + i]
+        near_x, near_y = walk["x"], walk["y"]
     for draw in range(20, 4000):
         tile = mix(key, draw) % tiles
-        if walker["leader"] != i and draw < 60:
-            column = (leader["x"] - grid["left"] + 2 * _draw(key, -draw) - 1) / grid["tile_size"]
-            row = (leader["y"] - grid["bottom"] + 2 * _draw(key, draw) - 1) / grid["tile_size"]
+        if (walker["leader"] != i or walker["stops"]) and draw < 60:
+            column = (near_x - grid["left"] + 2 * _draw(key, -draw) - 1) / grid["tile_size"]
+            row = (near_y - grid["bottom"] + 2 * _draw(key, draw) - 1) / grid["tile_size"]
             tile = (int(row) * grid["columns"] + int(column)) % tiles
         if maps.fields[maps.destinations[walker["destination"]] + tile] == math.inf:
             continue
@@ -88,8 +97,14 @@ def scatter(state: np.void, crowd: np.ndarray, maps: MapArrays) -> None:
         walker["x"] = walker["y"] = FAR
         walker["vx"] = walker["vy"] = 0
         _draw_person(walker, world["crowd"], key)
+        walker["stops"] = 0
+        if i < world["walks"]:
+            walk = maps.walks[world["first_walk"] + i]
+            walker["first_stop"] = walker["destination"] = walk["first_stop"]
+            walker["stops"] = walk["stops"]
         _head_somewhere(walker, world, key)
         joins = i - leader < LARGEST_GROUP and crowd[leader]["x"] != FAR and _draw(key, 10) < world["crowd"]["grouped"]
+        joins &= leader >= world["walks"]
         walker["leader"] = leader = leader if joins else i
         walker["speed"], walker["destination"] = crowd[leader]["speed"], crowd[leader]["destination"]
         state["walkers"] += _find_room(state, crowd, integer(i), maps, key)
@@ -148,7 +163,7 @@ def _wish(state: np.void, radius: float, crowd: np.ndarray, i: int, seconds: flo
             walker["destination"] = leader["destination"]
     elif walker["resting"] <= 0 and _draw(key, 2) < kind["stops"] * seconds / 60:
         walker["resting"] = LONGEST_STOP * _draw(key, 3)
-    elif _draw(key, 4) < kind["turns"] * seconds / 60:
+    elif not walker["stops"] and _draw(key, 4) < kind["turns"] * seconds / 60:
         _head_somewhere(walker, world, key)
     walker["way_x"], walker["way_y"] = _way(walker, world, maps, key)
     speed = walker["speed"] * (walker["resting"] <= 0)

@@ -6,7 +6,7 @@ import pygame
 from assets import COLOURS
 from simulator.traps.grid import MOVES, TrapGrid
 
-_FILLS = {"#": COLOURS.faint, "G": COLOURS.good, "S": COLOURS.hover}
+_FILLS = {"#": "faint", "G": "good", "S": "hover"}
 
 
 def draw_grid(
@@ -21,7 +21,7 @@ def draw_grid(
     corner = (np.array(surface.get_size()) - side * np.array(grid.marks.shape[::-1])) // 2
     for cell, ((row, column), mark) in enumerate(np.ndenumerate(grid.marks)):
         square = pygame.Rect((corner + side * np.array([column, row])).tolist(), (side, side)).inflate(-2, -2)
-        pygame.draw.rect(surface, _FILLS.get(mark, COLOURS.floor), square, border_radius=side // 10)
+        pygame.draw.rect(surface, getattr(COLOURS, _FILLS.get(mark, "panel")), square, border_radius=side // 10)
         cross = square.inflate(-side // 2, -side // 2)
         if mark == "x":
             for ends in ((cross.topleft, cross.bottomright), (cross.topright, cross.bottomleft)):

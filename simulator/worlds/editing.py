@@ -1,15 +1,17 @@
 """Changes to a world, with undo. Worlds are immutable, so the history is a list of them."""
 
+import math
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import shapely
 
 from core.errors import UserError
-from simulator.worlds.world import Region, World, corners, encloses_floor
+from simulator.worlds.world import Point, Region, World, corners, encloses_floor
 
 HISTORY = 200
-Kind = Literal["rings", "low", "walls", "circles", "regions"]
+Kind = Literal["rings", "low", "walls", "circles", "regions", "walks"]
 
 
 class Shape(NamedTuple):
@@ -23,6 +25,25 @@ def blank_world(width: float = 12, height: float = 8) -> World:
     return World("untitled", (corners(0, 0, width, height),))
 
 
+def resized(world: World, width: float, height: float) -> World:
+    """The floor made so large, from its lower left corner. What stands on it stays where it is."""
+    left, bottom, right, top = world.bounds
+    floors = [i for i, ring in enumerate(world.rings) if encloses_floor(ring)]
+    if len(floors) > 1 or not math.isclose(
+        shapely.polygons(world.rings[floors[0]]).area, (right - left) * (top - bottom)
+    ):
+        raise UserError("only a floor that is one rectangle can be given another size. Begin with an empty room.")
+    return changed(world, Shape("rings", floors[0]), corners(left, bottom, left + width, bottom + height))
+
+
+def with_stretch(world: World, start: Point, end: Point) -> World:
+    """A stretch of a person's walk. One that starts where a walk ends carries that walk on."""
+    for i, points in enumerate(world.walks):
+        if math.dist(points[-1], start) < 0.4:
+            return changed(world, Shape("walks", i), np.vstack([points, end]))
+    return added(world, "walks", np.array([start, end]))
+
+
 def _with_items(world: World, kind: Kind, items: list[Any]) -> World:
     changes: dict[str, Any] = {kind: np.array(items) if kind in ("walls", "circles") else tuple(items)}
     return replace(world, **changes)
@@ -34,7 +55,7 @@ def added(world: World, kind: Kind, item: Any) -> World:
 
 def removed(world: World, shape: Shape) -> World:
     if shape.kind == "rings" and encloses_floor(world.rings[shape.number]):
-        raise UserError("the floor's outline cannot be deleted. Start a new map to change it.")
+        raise UserError("the floor's outline cannot be deleted. Change the room's size, or start a new map.")
     return _with_items(
         world, shape.kind, [item for i, item in enumerate(getattr(world, shape.kind)) if i != shape.number]
     )
@@ -59,7 +80,7 @@ def outline_of(world: World, shape: Shape) -> np.ndarray:
     if shape.kind in ("circles", "regions"):
         angles = np.linspace(0, 2 * np.pi, 48)
         return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) * item[2] + item[:2])
-    return np.asarray(item.reshape(2, 2) if shape.kind == "walls" else np.vstack([item, item[0]]))
+    return np.asarray(item.reshape(-1, 2) if shape.kind in ("walls", "walks") else np.vstack([item, item[0]]))
 
 
 def shape_at(world: World, x: float, y: float, reach: float) -> Shape | None:
@@ -72,6 +93,9 @@ def shape_at(world: World, x: float, y: float, reach: float) -> Shape | None:
         cx, cy, radius = np.array(items).reshape(-1, 3).T
         if (hit := np.hypot(cx - x, cy - y) < radius + reach).any():
             return Shape(kind, int(np.flatnonzero(hit)[-1]))
+    for i, points in reversed(list(enumerate(world.walks))):
+        if shapely.linestrings(points).distance(shapely.points(x, y)) < reach:
+            return Shape("walks", i)
     start, along = world.segments[:, :2] - (x, y), world.segments[:, 2:] - world.segments[:, :2]
     share = (-(start * along).sum(axis=1) / ((along**2).sum(axis=1) + 1e-20)).clip(0, 1)
     near = np.hypot(*(start + share[:, None] * along).T) < reach

@@ -97,6 +97,19 @@ class Layout:
         return tuple(self.walker_map.field(*self.walker_map.tiles_of(Region(x, y, 0.3))) for x, y in points.tolist())
 
     @cached_property
+    def stops(self) -> list[list[np.ndarray]]:
+        """For each of the world's walks, the distance field to each of its points."""
+        roadmap, walks = self.walker_map, self.world.walks
+        for number, points in enumerate(walks, 1):
+            parts = [roadmap.part_at(x, y) for x, y in points.tolist()]
+            for (x, y), part in zip(points, parts, strict=True):
+                if not part or part != parts[0]:
+                    raise UserError(
+                        f"walk {number} of {self.world.name}: a person cannot get to ({x:g}, {y:g}). Move it."
+                    )
+        return [[self.field(Region(x, y, 0.3), roadmap) for x, y in points.tolist()] for points in walks]
+
+    @cached_property
     def floor(self) -> Floor:
         """Which floor episodes use, which is cut off from it, and which is the margin round a building."""
         return find_floor(self.world, self.route_map)

@@ -19,6 +19,7 @@ MAX_COORDINATE = 1e8  # m; room for UTM frames
 MAX_REGIONS = 200_000
 ANY_HEADING = (-math.pi, math.pi)
 MAX_WALKERS = 200
+MAX_STOPS = 500  # of all walks together; each takes a distance field
 
 Fault = Literal["dropped", "blind", "noise", "slip", "drift"]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
@@ -57,6 +58,7 @@ class World:
         floor_at: a point on the part of the floor in which starts and goals are drawn.
         mapped_from: where the robot that mapped it set out, which is evidence of the same.
         generated: whether a seed made it. Its starts and goals are then drawn at random too.
+        walks: each the (K, 2) points between which one more person walks, there and back.
         notes: what the reader left out or had to decide, for the user.
     """
 
@@ -74,6 +76,7 @@ class World:
     mapped_from: Point | None = None
     generated: bool = False
     notes: tuple[str, ...] = ()
+    walks: tuple[np.ndarray, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", printable(self.name))
@@ -86,8 +89,12 @@ class World:
             raise UserError(f"the map has more than {MAX_OBSTACLES:,} walls and circles. Simplify it.")
         if len(self.regions) > MAX_REGIONS:
             raise UserError(f"the map has more than {MAX_REGIONS:,} start and goal regions.")
+        if len(self.walks) > MAX_WALKERS or sum(map(len, self.walks)) > MAX_STOPS:
+            raise UserError(f"a map may have up to {MAX_WALKERS} walks, with {MAX_STOPS} points in all.")
         regions = np.array([(*region[:3], *region.heading) for region in self.regions])
-        if not all((np.abs(part) < MAX_COORDINATE).all() for part in (self.segments, self.circles, regions)):
+        if not all(
+            (np.abs(part) < MAX_COORDINATE).all() for part in (self.segments, self.circles, regions, *self.walks)
+        ):
             raise UserError(f"a coordinate is not a finite number below {MAX_COORDINATE:g} m.")
         left, bottom, right, top = self.bounds
         if (side := max(right - left, top - bottom)) > MAX_SIDE:
@@ -124,7 +131,7 @@ class World:
         digest = hashlib.sha256(repr((self.walkers, sorted(self.faults), len(self.low), len(self.walls))).encode())
         digest.update(spelt(self.people).encode() * (self.people != Crowd()))
         regions = [(*region[:6], *region.heading) for region in self.regions]
-        for numbers in (self.segments, self.circles, regions, self.floor_at or ()):
+        for numbers in (self.segments, self.circles, regions, self.floor_at or (), *self.walks):
             digest.update(np.rint(np.array(numbers, float) * 1000).astype("<i8").tobytes())
         return digest.hexdigest()[:20]
 

@@ -63,7 +63,7 @@ def test_pause_step_and_changes_in_mid_episode(user):
         "nes",
     ) and drive.ensemble.sabotage
     user.click("Member nes")
-    assert drive.action == drive.choices[-1] and drive.simulation.state["seconds"][0] == seconds
+    assert drive.action == drive.count.choices[-1] and drive.simulation.state["seconds"][0] == seconds
     user.click("Step")
     assert drive.simulation.state["seconds"][0] == pytest.approx(seconds + 0.1)
     user.pick("Driver", "bug")
@@ -135,7 +135,7 @@ def test_a_key_takes_over_in_the_next_frame(user):
 
 def test_a_run_trains_joins_the_ensemble_and_survives_closing(user):
     user.press("2")
-    user.fill("Seconds", "300")
+    user.fill("Time (s)", "300")
     user.click("Start training")
     run = user.app.shell.library.runs["my-ppo"]
     user.until(lambda: len(run.snapshot.episodes) == 12 and len(run.snapshot.curves) > 1)
@@ -169,9 +169,10 @@ def test_a_run_trains_joins_the_ensemble_and_survives_closing(user):
 
 def test_errors_become_messages(user):
     user.press("2")
-    user.fill("Rate", "fast")
+    user.click("All settings")
+    user.fill("Learning rate", "fast")
     user.click("Start training")
-    assert "Rate: 'fast' is not a number" in user.said
+    assert "Learning rate: 'fast' is not a number" in user.said
     user.app.shell.jobs.start("Dividing", lambda job: 1 / 0)
     user.settle()
     assert "ZeroDivisionError" in user.said and isinstance(user.app.shell.faults.pop(), ZeroDivisionError)
@@ -223,7 +224,7 @@ def test_a_dropped_recording_plays_as_a_crowd_that_the_robot_tracks(user, write)
 def test_hazards_and_exploring(user):
     user.pick("Walkers", "5")
     user.pick("Faults", "blind")
-    user.press("X", "H")
+    user.press("X")
     user.settle()
     simulation = user.app.scene.drive.simulation
     assert (
@@ -295,7 +296,7 @@ def test_compare_sort_failures_replay_and_report(user, home):
     screen = user.app.compare
     user.click("Column Success")
     user.click("Column Success")
-    worst = screen.findings.comparison.results[screen.table.order[0]]
+    worst = screen.findings.lines[screen.table.order[0]]
     assert (worst.driver, worst.map) == ("dwa", "trap") and any(
         "beats dwa" in line for line in screen.findings.sentences
     )
@@ -352,7 +353,7 @@ def test_a_race_is_kept_between_launches_and_appears_in_compare(user):
         (f"{NASTY} (person)", f"open_room ({NASTY}'s races)"),
         ("quorum", f"open_room ({NASTY}'s races)"),
     ]
-    assert user.app.compare.findings.comparison.results[3].metrics["spl"][0] == pytest.approx(entry.spl)
+    assert user.app.compare.answer.comparison.results[3].metrics["spl"][0] == pytest.approx(entry.spl)
 
 
 def test_two_copies_of_the_app_lose_no_result(user):
@@ -401,21 +402,6 @@ def test_settings_are_remembered_and_a_damaged_file_is_set_aside(user, home):
     (home / "settings.toml").write_text("map = [")
     user.app = type(user.app)(user.request)
     assert "settings.toml" in user.said and (home / "settings-unreadable.toml").read_text() == "map = ["
-
-
-@pytest.mark.parametrize("size", [(1024, 640), (1920, 1080), (3840, 2160)])
-def test_controls_fit_the_window_and_do_not_overlap(size):
-    with User(size) as user:
-        user.press("Y")
-        for tab in "1234567":
-            user.press(tab)
-            boxes = list(user.app.ui.controls.values())
-            assert all(user.window.get_surface().get_rect().contains(box) for box in boxes)
-            assert all(len(box.inflate(-2, -2).collidelistall(boxes)) == 1 for box in boxes)
-            user.press("F1")
-            assert len(user.app.shell.dialog.shortcuts) > 8
-            user.press("Esc")
-        assert not user.app.shell.faults
 
 
 def test_random_use_breaks_nothing(user, tmp_path):

@@ -148,6 +148,8 @@ def test_a_stable_baselines_model_drives_as_in_its_environment(tmp_path, monkeyp
         seen, *_ = env.step(driver.model.predict(seen, deterministic=True)[0])
     assert env.simulation.pose()[0] == pytest.approx(result.episodes.last["x"][0], abs=1e-4)
     quorumnav.load_plugin(sb3_driver.__file__)
+    user.pick("Robot", "turtlebot2")
+    user.settle()
     user.pick("Members", "sb3")
     user.settle()
     assert user.app.scene.drive.ensemble.members[-1].name == "sb3"

@@ -103,7 +103,6 @@ def test_the_page_from_an_idea_to_a_figure(cli, tmp_path, monkeypatch, user):
     user.press("3")
     user.app.compare.form.drivers, user.app.compare.form.episodes = [], "3"
     user.pick("Drivers", str(tmp_path / "shy"))
-    user.press("escape")
     user.click("Compare them")
     user.settle()
-    assert [row.seeds for row in user.app.compare.findings.comparison.rows] == [2, 2, 2]
+    assert [row.seeds for row in user.app.compare.answer.comparison.rows] == [2, 2, 2]

@@ -9,7 +9,7 @@ from robot.model import BUNDLED_ROBOTS
 from tests.worlds.test_formats import GRID, SVG, TOML, WORLD, picture
 
 KEYS = [
-    *"12345678abcdefghjklmnopqrstuvwxyz0+-[].",
+    *"12345678abcdefghijklmnopqrstuvwxyz0+-[].",
     *"↑↓←→" * 2,
     *["Enter", "Esc"] * 4,
     "Space",
@@ -47,6 +47,7 @@ def rampage(user, count, seed, folder):
     app.robot._connect = lambda: None  # a real robot may be on this network
     for event in range(count):
         if event % 50 == 0:  # chance alone can miss a screen
+            app.shell.dialog = None
             app.screens[event // 50 % len(app.screens)].come_forward()
         app.shell.preferences.folder = str(folder)
         if isinstance(app.shell.dialog, OpenFile) and app.shell.dialog.folder != folder.resolve():

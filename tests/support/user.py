@@ -76,14 +76,29 @@ class User:
         self.post(pygame.MOUSEBUTTONUP, pos=end, button=button)
         self.frames(3)
 
+    def reveal(self, label):
+        """Unfold or scroll until a control is in sight."""
+        ui = self.app.ui
+        is_folded = label not in ui.controls | ui.hidden or label == "Robot"  # a tab has that name too
+        if is_folded and "More controls" in ui.controls:
+            self.click("More controls")
+        for _ in range(60):
+            if label not in ui.hidden:
+                return
+            box, middle = ui.hidden[label], self.window.size[1] // 2
+            self.post(pygame.MOUSEMOTION, pos=(box.centerx, middle))
+            self.post(pygame.MOUSEWHEEL, y=-2 if box.y > middle else 2)
+            self.frames(2)
+
     def click(self, label):
+        self.reveal(label)
         centre = self.app.ui.controls[label].center
         self.drag(centre, centre)
 
     def pick(self, menu, option):
         self.click(menu)
         while f"{menu}: {option}" not in self.app.ui.controls:
-            assert option in self.app.ui.popup.options
+            assert option in self.app.ui.popup.options, self.app.ui.popup.options
             self.press("↓")
         self.click(f"{menu}: {option}")
         if self.app.ui.popup:

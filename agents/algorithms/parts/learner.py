@@ -12,6 +12,7 @@ from agents.algorithms.settings import LearnerSettings
 from agents.networks.architecture import Architecture, Critic, Weights
 from agents.networks.inference import Inference, NetworkMaker, make_inference
 from agents.networks.modules import find_device, load_weights, make_policy
+from agents.networks.tensors import section
 from core.task import Task
 
 # Makes a task of so many robots, which either restart when they finish or wait.
@@ -106,10 +107,6 @@ class Learner(ABC):
             self.optimiser.state[parameter] |= {
                 key: torch.tensor(values, device=self.device) for key, values in kept.items()
             }
-
-
-def section(state: Weights, title: str) -> dict[str, np.ndarray]:
-    return {name.removeprefix(f"{title}/"): values for name, values in state.items() if name.startswith(f"{title}/")}
 
 
 def entropy_of(actions: np.ndarray) -> float:

@@ -25,6 +25,7 @@ TOOLS = {
     "Start": ("S", "Click, or drag outwards, to mark where episodes start."),
     "Goal": ("G", "Click, or drag outwards, to mark where episodes end."),
     "Both": ("R", "Click, or drag outwards, to mark a region that is both a start and a goal."),
+    "Person": ("P", "Drag to draw where a person walks, there and back. Drag on from the end to add a turn."),
 }
 SNAP = 0.25  # m
 Point = tuple[float, float]
@@ -44,6 +45,10 @@ class Canvas:
             self._draw_grid(surface)
         for region in world.regions[:2000]:
             self._draw_region(ui, surface, region, faults.get(region))
+        for points in world.walks:
+            drawing.draw_line(surface, stage.camera, points, COLOURS.walker, stage.camera.pen)
+            for i, point in enumerate(points):
+                drawing.draw_disc(surface, stage.camera, point, 0.06 if i else 0.22, COLOURS.walker)
         stage.navigate(ui)
         here = self._snapped(stage.pointer(ui))
         if ui.clicked(stage.box):
@@ -56,7 +61,7 @@ class Canvas:
         if self.selected:
             shift = np.subtract(here, self._press or here)
             drawing.draw_line(
-                surface, stage.camera, editing.outline_of(world, self.selected) + shift, COLOURS.warning, 2
+                surface, stage.camera, editing.outline_of(world, self.selected) + shift, COLOURS.accent, 2
             )
         elif self._press:
             self._draw_preview(surface, self._press, here)
@@ -81,6 +86,8 @@ class Canvas:
             )
         if self.tool == "Wall":
             return editing.added(world, "walls", (*start, *end)) if length else None
+        if self.tool == "Person":
+            return editing.with_stretch(world, start, end) if length else None
         if self.tool in ("Box", "Low box"):
             has_area = start[0] != end[0] and start[1] != end[1]
             return (
@@ -94,20 +101,20 @@ class Canvas:
 
     def _draw_preview(self, surface: pygame.Surface, start: Point, end: Point) -> None:
         camera = self.stage.camera
-        if self.tool in ("Wall", "Box", "Low box"):
-            outline = [start, end] if self.tool == "Wall" else [*corners(*start, *end), start]
-            drawing.draw_line(surface, camera, outline, COLOURS.warning, 2)
+        if self.tool in ("Wall", "Person", "Box", "Low box"):
+            outline = [start, end] if self.tool in ("Wall", "Person") else [*corners(*start, *end), start]
+            drawing.draw_line(surface, camera, outline, COLOURS.accent, 2)
         elif self.tool != "Select":
-            drawing.draw_disc(surface, camera, start, math.dist(start, end), COLOURS.warning, 2)
+            drawing.draw_disc(surface, camera, start, math.dist(start, end), COLOURS.accent, 2)
 
     def _draw_grid(self, surface: pygame.Surface) -> None:
         camera = self.stage.camera
         if camera.zoom > px(12):
             left, top = camera.to_pixels(np.floor(camera.to_metres((0, 0))))
             for x in np.arange(left, camera.size[0], camera.zoom).clip(0):
-                surface.fill("#070a0e", (x, 0, 1, camera.size[1]), pygame.BLEND_RGB_ADD)
+                surface.fill(COLOURS.grid, (x, 0, 1, camera.size[1]), drawing.shading())
             for y in np.arange(top, camera.size[1], camera.zoom).clip(0):
-                surface.fill("#070a0e", (0, y, camera.size[0], 1), pygame.BLEND_RGB_ADD)
+                surface.fill(COLOURS.grid, (0, y, camera.size[0], 1), drawing.shading())
 
     def _draw_region(self, ui: Ui, surface: pygame.Surface, region: Region, fault: str | None) -> None:
         camera = self.stage.camera

@@ -1,5 +1,6 @@
 """Editor: draw a map, see at once what cannot be reached, try it and save it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -7,15 +8,17 @@ from pathlib import Path
 from assets import COLOURS
 from core.errors import UserError
 from core.files import check_name, user_folder, write_atomically
+from core.names import counted
 from desktop.dialogs import Confirm, Prompt
 from desktop.jobs import Job
 from desktop.scene import Scene
 from desktop.screens.editor.canvas import SNAP, TOOLS, Canvas
 from desktop.screens.editor.drafts import Draft
+from desktop.screens.editor.workshop import Workshop
 from desktop.screens.screen import SIDE, Screen
 from desktop.shell import Shell
 from desktop.widgets.box import Box
-from desktop.widgets.controls import ROW, button, text_field, toggle
+from desktop.widgets.controls import ROW, button, chips, labelled, text_field, toggle
 from desktop.widgets.menu import menu
 from desktop.widgets.numbers import typed_number
 from desktop.widgets.ui import Ui
@@ -28,11 +31,19 @@ from simulator.worlds.world import Region, World
 _NUDGES = {"←": (-1, 0), "→": (1, 0), "↑": (0, 1), "↓": (0, -1)}
 
 
+def _sides(size: str) -> list[float]:
+    sides = [typed_number("Size", side) for side in re.sub("[x×m]", " ", size.lower()).split()]
+    if len(sides) != 2 or min(sides) < 1:
+        raise UserError("give a width and a height of at least 1 m, as in 12 x 8.")
+    return sides
+
+
 class EditorScreen(Screen):
     title = "Editor"
     purpose = (
-        "Draw a map of your own. Pick a tool and drag on the floor. A start or goal that the robot cannot use turns "
-        "orange, with a cross. A map with none gets them drawn for it. Unsaved work comes back at the next launch."
+        "Draw a map of your own, or describe your robot. Pick a tool and drag on the floor. "
+        "A start or goal that the robot cannot use turns "
+        "red, with a cross. A map with none gets them drawn for it. Unsaved work comes back at the next launch."
     )
 
     def __init__(self, shell: Shell, scene: Scene) -> None:
@@ -46,12 +57,18 @@ class EditorScreen(Screen):
         self.canvas = Canvas(self.history)
         self.family, self.seed, self.path = "rooms", "1", Path()
         self.faults: dict[Region, str] = {}
-        self.verdict = ""
+        self.verdict, self.subject = "", "A map"
+        self.workshop: Workshop | None = None
         self._checked: World | None = None
         self._checking: Job | None = None
 
     def draw(self, ui: Ui, box: Box, seconds: float) -> None:
         side = ui.panel(box.cut_left(SIDE, 8))
+        self.subject = chips(ui, side.cut_top(ROW - 2), ("A map", "A robot"), self.subject) or self.subject
+        if self.subject == "A robot":
+            self.workshop = self.workshop or Workshop(self.shell, self.scene)
+            self.workshop.draw(ui, side, box)
+            return
         with self.shell.surviving():
             self.canvas.draw(ui, box, self.faults)
         with self.shell.surviving():
@@ -62,8 +79,7 @@ class EditorScreen(Screen):
 
     def _draw_tools(self, ui: Ui, side: Box) -> None:
         canvas, history = self.canvas, self.history
-        ui.heading(side, "Tools")
-        for cell, (tool, (key, tip)) in zip(side.cut_top(4 * ROW + 18).grid(2, 4), TOOLS.items(), strict=True):
+        for cell, (tool, (key, tip)) in zip(side.cut_top(3 * ROW + 8).grid(3, 3, 4), TOOLS.items(), strict=True):
             if button(ui, cell, tool, key, tip, lit=tool == canvas.tool):
                 canvas.tool, canvas.selected = tool, None
         left, right = side.cut_top(ROW).grid(2)
@@ -86,6 +102,12 @@ class EditorScreen(Screen):
                 canvas.selected = None
 
     def _draw_sources(self, ui: Ui, side: Box) -> None:
+        left_side, bottom, right_side, top = self.history.world.bounds
+        size = f"{right_side - left_side:.4g} x {top - bottom:.4g}"
+        if ui.activated(row := side.cut_top(ROW, 12), "Room size", "Z", "Make the floor larger or smaller."):
+            words = "Its width and height, in metres. What stands on it stays where it is."
+            self.shell.dialog = Prompt("The room's size", words, "Size", size, "Resize", self._resize)
+        ui.text(labelled(ui, row, "Room size", "Z", False), f"{size} m", align="right")
         ui.heading(side, "Begin with")
         left, right = side.cut_top(ROW).grid(2)
         if button(ui, left, "Empty", "Ctrl+N", "An empty room of any size."):
@@ -104,11 +126,12 @@ class EditorScreen(Screen):
             seed = int(typed_number("Seed", self.seed, whole=True))
             self._begin(lambda: generate(self.family, seed))
 
+    def _resize(self, size: str) -> None:
+        self.history.apply(editing.resized(self.history.world, *_sides(size)))
+        self.canvas.stage.fit()
+
     def _begin_empty(self, size: str) -> None:
-        sides = [typed_number("Size", side) for side in size.lower().replace("×", " ").replace("x", " ").split()]
-        if len(sides) != 2 or min(sides) < 1:
-            raise UserError("give a width and a height of at least 1 m, as in 12 x 8.")
-        world = editing.blank_world(*sides)
+        world = editing.blank_world(*_sides(size))
         self._begin(lambda: world)
 
     def _begin(self, make: Callable[[], World]) -> None:
@@ -166,6 +189,7 @@ class EditorScreen(Screen):
             layout = Layout(world, girth)
             try:
                 routes, faults = layout.survey(paired=True)
+                _ = world.walks and layout.stops
             except UserError as error:
                 return {}, str(error).capitalize()
             marked = {
@@ -173,7 +197,7 @@ class EditorScreen(Screen):
             }
             if marked:
                 return marked, "\n".join(list(marked.values())[:3])
-            return {}, f"{len(routes)} routes can be driven." + " Starts and goals will be drawn for it." * (
+            return {}, f"{counted(len(routes), 'route')} can be driven." + " Starts and goals will be drawn for it." * (
                 not world.regions
             )
 

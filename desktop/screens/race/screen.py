@@ -1,15 +1,14 @@
 """Race: the user drives a seeded course against the ghosts of agents."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from assets import COLOURS, member_colour
+from assets import COLOURS
 from core.task import Outcome
 from desktop.jobs import Job
-from desktop.scene import Choices, Scene
+from desktop.scene import Choices, Scene, can_drive
 from desktop.screens.fields import GUARD_TIP, walkers_menu
 from desktop.screens.race import track
 from desktop.screens.screen import SIDE, Screen
@@ -17,8 +16,8 @@ from desktop.shell import Shell
 from desktop.theme import BODY, LARGE, SMALL
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, button, scroll, text_field, toggle
+from desktop.widgets.legend import drivers_legend, ending
 from desktop.widgets.menu import menu, toggled
-from desktop.widgets.mosaic import ENDINGS
 from desktop.widgets.stage import Stage
 from desktop.widgets.ui import Ui
 from experiments.evaluation import Result, Trial
@@ -103,12 +102,16 @@ class RaceScreen(Screen):
         preferences.player = text_field(
             ui, side.cut_top(ROW), "Your name", preferences.player, "P", "Your results are kept under it."
         )[:40]
-        self.map = (
-            menu(ui, side.cut_top(ROW), "Map", self.map, lambda: list(library.maps()), "M", "Where to race.")
-            or self.map
-        )
+        self.map = menu(ui, side.cut_top(ROW), "Map", self.map, library.map_groups, "M", "Where to race.") or self.map
         if name := menu(
-            ui, side.cut_top(ROW), "Rivals", ", ".join(self.rivals), library.drivers, "V", "Whom to race.", self.rivals
+            ui,
+            side.cut_top(ROW),
+            "Rivals",
+            ", ".join(self.rivals),
+            self._possible_rivals,
+            "V",
+            "Whom to race.",
+            self.rivals,
         ):
             self.rivals = toggled(self.rivals, name)
         (course, walkers), eyes = side.cut_top(ROW).grid(2), side.cut_top(ROW)
@@ -120,6 +123,10 @@ class RaceScreen(Screen):
         self.eyes = toggle(
             ui, eyes, "Robot's eyes", self.eyes, "E", "Hide the map, and show only the scan and the compass."
         )
+
+    def _possible_rivals(self) -> dict[str, list[str]]:
+        robot = self.race.trial.robot if self.race and self.rivals else self.scene.drive.robot
+        return self.shell.library.drivers(lambda driver: can_drive(driver, robot, "goal")) | {"Others": self.rivals}
 
     def _draw_start(self, ui: Ui, row: Box) -> None:
         if self.moving:
@@ -150,13 +157,7 @@ class RaceScreen(Screen):
         header = box.cut_top(28, 2)
         ui.text(header.cut_left(90), f"{race.seconds:.1f} s", size=LARGE + 4, bold=True)
         ui.text(header.cut_right(250), "Drive with the arrows, WASD or a gamepad", COLOURS.muted, SMALL, align="right")
-        names = [
-            ("you", COLOURS.robot),
-            *((Path(ghost.result.driver).name, member_colour(i)) for i, ghost in enumerate(race.ghosts)),
-        ]
-        for name, colour in names:
-            used = ui.text(header, f"● {name}", colour, 13, True).w + header.h // 2
-            header.update(header.x + used, header.y, max(header.w - used, 0), header.h)
+        drivers_legend(ui, header, [ghost.result.driver for ghost in race.ghosts])
         if self.phase == "over" and self.result:
             track.draw_result_card(ui, box, race, self.result)
         if self.eyes and self.phase != "over":
@@ -190,7 +191,7 @@ class RaceScreen(Screen):
             words, colour = (
                 (f"{entry.seconds:.2f} s", COLOURS.text)
                 if entry.outcome == "goal"
-                else ENDINGS[Outcome[entry.outcome.upper()]]
+                else ending(Outcome[entry.outcome.upper()])
             )
             ui.text(inside.cut_right(74), words, colour, 13, align="right")
             handicaps = " ".join(["eyes"] * entry.robots_eyes + ["no guard"] * (not entry.guard))

@@ -1,7 +1,6 @@
 """The Race screen's view: the course and its ghosts, or only what the robot senses; and the result card."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 import pygame
@@ -10,7 +9,8 @@ from assets import COLOURS, member_colour
 from core.task import Outcome
 from desktop.theme import HUGE, LARGE, SMALL, px
 from desktop.widgets.box import Box
-from desktop.widgets.mosaic import ENDINGS
+from desktop.widgets.ghosts import draw_ghost
+from desktop.widgets.legend import ending, short
 from desktop.widgets.stage import Stage
 from desktop.widgets.ui import Ui
 from experiments.evaluation import Result
@@ -25,10 +25,7 @@ def draw_course(ui: Ui, box: Box, stage: Stage, race: Race) -> None:
     drawing.draw_line(surface, camera, [*race.replay.poses, race.simulation.pose()], COLOURS.robot)
     drawing.draw_simulation(surface, camera, race.simulation)
     for i, ghost in enumerate(race.ghosts):
-        seconds = ghost.replay.times[-1] if race.over else race.seconds
-        pose, colour = ghost.replay.between(seconds)[0], drawing.blend(member_colour(i), COLOURS.floor, 0.3)
-        drawing.draw_line(surface, camera, [*ghost.replay.poses[: ghost.replay.moment(seconds) + 1], pose], colour)
-        drawing.draw_robot(surface, camera, pose, race.trial.robot, colour)
+        draw_ghost(surface, camera, ghost.replay, i, ghost.replay.times[-1] if race.over else race.seconds)
     drawing.draw_robot(surface, camera, race.simulation.pose(), race.trial.robot)
 
 
@@ -79,8 +76,8 @@ def draw_result_card(ui: Ui, box: Box, race: Race, own: Result) -> None:
         last = result.episodes.last[0]
         crashes = int(last["outcome"] == Outcome.COLLISION)
         figures = [f"{seconds:.2f} s", f"{last['driven']:.1f} m", str(crashes), f"{result.metrics['spl'][0]:.2f}"]
-        name = result.driver if result is own else Path(result.driver).name
-        rows.append(([name, ENDINGS[last["outcome"]][0], *figures], colour))
+        name = result.driver if result is own else short(result.driver)
+        rows.append(([name, ending(last["outcome"])[0], *figures], colour))
     for words, colour in rows:
         row = inside.cut_top(22, 2)
         ui.text(row.cut_left(170), words[0], colour, SMALL + 1, True)

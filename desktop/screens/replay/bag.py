@@ -37,7 +37,7 @@ class BagView:
         draw_sensed(surface, stage.camera, moment)
         drawing.draw_line(surface, stage.camera, self._trail[: i + 1], COLOURS.trail)
         if moment.command.reason:
-            ui.bubble(moment.command.reason.capitalize(), COLOURS.warning, BODY, midtop=(box.centerx, box.y))
+            ui.bubble(moment.command.reason.capitalize(), COLOURS.text, BODY, midtop=(box.centerx, box.y))
         stage.navigate(ui)
         tip = "Keep the map that the robot drew among your own, and open it on Watch, where you can train on it."
         if button(ui, side.cut_bottom(ROW), "Save its map", "M", tip):

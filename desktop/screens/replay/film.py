@@ -2,82 +2,92 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pygame
 from PIL import Image, ImageDraw, ImageFont
 
-from assets import ASSETS, COLOURS, member_colour
+from assets import ASSETS, COLOURS
 from core.files import write_atomically
+from core.task import Outcome
+from desktop.widgets.ghosts import draw_ghost, draw_impact
+from desktop.widgets.legend import ending, short
 from desktop.widgets.votes import draw_arcs
 from experiments.interactive.replay import Replay
-from robot.driver import choose
 from simulator import drawing
 
 SIZE = (801, 500)  # no window's stage has a reason to be this size, so the two never share scratch surfaces
 FRAME, MOST_FRAMES, LEAST_SPEED = 0.06, 300, 4
-_LEGEND = 170  # pixels
+_CAPTION = 30  # pixels
 
 
 def draw_moment(surface: pygame.Surface, camera: drawing.Camera, replay: Replay, seconds: float) -> None:
     """Everything but the world."""
     i, (pose, walkers) = replay.moment(seconds), replay.between(seconds)
-    if replay.scans:
+    if replay.scans and not replay.ghosts:
         drawing.draw_fan(surface, camera, replay.poses[i], replay.scans[i].astype(float), replay.robot.lidar)
-    drawing.draw_line(surface, camera, [*replay.poses[: i + 1], pose], COLOURS.trail, camera.pen)
-    if i < len(replay.ballots):
-        choices = choose(replay.ballots[i], replay.allowed[i]).tolist()
-        draw_arcs(surface, camera, replay.robot, replay.poses[i], choices, replay.actions[i])
+        for place in replay.tracked[i]:
+            drawing.draw_disc(surface, camera, place, 0.34, COLOURS.text, width=1)
     drawing.draw_walkers(surface, camera, walkers)
     drawing.draw_goal(surface, camera, replay.goals[i])
+    for number, ghost in reversed(list(enumerate(replay.ghosts.values()))):
+        draw_ghost(surface, camera, ghost, number, seconds)
+    if replay.ghosts:
+        return
+    drawing.draw_line(surface, camera, [*replay.poses[: i + 1], pose], COLOURS.trail, camera.pen)
+    if i < len(replay.counts) and (count := replay.counts[i]).winner >= 0:
+        draw_arcs(surface, camera, replay.robot, replay.poses[i], count.choices, count.winner)
     drawing.draw_robot(surface, camera, pose, replay.robot)
+    draw_impact(surface, camera, replay, seconds)
 
 
-def _frames(replay: Replay, times: np.ndarray, report: Callable[[float], None]) -> list[Image.Image]:
-    size = (SIZE[0] - _LEGEND * bool(replay.ballots), SIZE[1])
+def _frames(
+    replay: Replay, times: np.ndarray, view: drawing.Camera | None, report: Callable[[float], None]
+) -> list[Image.Image]:
+    """With a `view`, its zoom is kept, and it follows the robot if that would leave it."""
+    size, frames = (SIZE[0], SIZE[1] - _CAPTION), []
     camera = drawing.Camera.fitting(replay.world.bounds, size)
-    backdrop, font = (
-        drawing.render_world(replay.world, camera),
-        ImageFont.truetype(ASSETS / "fonts" / "Inter-SemiBold.otf", 13),
-    )
-    frames = []
+    if view:
+        camera = replace(view, zoom=view.zoom * min(np.divide(size, view.size)), size=size)
+    font, painted = ImageFont.truetype(ASSETS / "fonts" / "Inter-SemiBold.otf", 14), None
     for number, seconds in enumerate(times):
         report(number / len(times))
-        surface = backdrop.copy()
-        draw_moment(surface, camera, replay, seconds)
-        frames.append(Image.new("RGB", SIZE, COLOURS.background))
-        frames[-1].paste(Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB")))
-        pen, i = ImageDraw.Draw(frames[-1]), min(replay.moment(seconds), len(replay.ballots) - 1)
-        for member, ballot in enumerate(replay.ballots[i] if replay.ballots else ()):
-            top, width = 250 + 64 * (member - len(replay.members) / 2), (_LEGEND - 20) / len(ballot)
-            pen.text((size[0], top), Path(replay.members[member]).name[:20], member_colour(member), font)
-            for action, probability in enumerate(ballot):
-                left = size[0] + action * width
-                pen.rectangle(
-                    (left, top + 20, left + max(width - 3, 0), top + 52),
-                    COLOURS.hover if action == replay.actions[i] else COLOURS.panel,
-                )
-                pen.rectangle(
-                    (left, top + 52 - 32 * probability, left + max(width - 3, 0), top + 52), member_colour(member)
-                )
+        if view and len(times) > 1:
+            camera = camera.following(*replay.between(seconds)[0][:2], 0.7)
+        if painted != camera:
+            painted, backdrop = camera, drawing.render_world(replay.world, camera)
+        surface = pygame.Surface(SIZE, depth=32)
+        surface.fill(COLOURS.panel)
+        draw_moment(scene := backdrop.copy(), camera, replay, seconds)
+        surface.blit(scene)
+        names, middle = [short(name)[:14] for name in replay.ghosts or replay.members][:6], size[1] + _CAPTION / 2
+        lefts = 96 + np.cumsum([0, *(font.getlength(name) + 26 for name in names)])
+        for i, left in enumerate(lefts[:-1]):
+            drawing.draw_mark(surface, (left - 10, middle), i, 4)
+        frames.append(Image.frombytes("RGB", SIZE, pygame.image.tobytes(surface, "RGB")))
+        pen = ImageDraw.Draw(frames[-1])
+        for left, words in ((10, f"{seconds:.1f} s"), *zip(lefts, names, strict=False)):
+            pen.text((left, middle), words, COLOURS.text, font, "lm")
+        if seconds >= replay.times[-1] and replay.outcome != Outcome.RUNNING:
+            pen.text((SIZE[0] - 10, middle), *ending(replay.outcome), font, "rm")
     return frames
 
 
-def save_picture(replay: Replay, seconds: float, path: Path) -> None:
+def save_picture(replay: Replay, seconds: float, view: drawing.Camera | None, path: Path) -> None:
     content = io.BytesIO()
-    _frames(replay, np.array([seconds]), lambda share: None)[0].save(content, "PNG")
+    _frames(replay, np.array([seconds]), view, lambda share: None)[0].save(content, "PNG")
     write_atomically(path, content.getvalue())
 
 
-def save_gif(replay: Replay, path: Path, report: Callable[[float], None] = lambda share: None) -> None:
+def save_gif(replay: Replay, view: drawing.Camera | None, path: Path, report: Callable[[float], None]) -> None:
     """At four times real speed, or faster if that would be too long."""
-    count = int(np.clip(replay.times[-1] / LEAST_SPEED / FRAME, 2, MOST_FRAMES))
-    frames = _frames(replay, np.linspace(0, replay.times[-1], count), report)
-    palette = frames[count // 2].quantize(96, Image.Quantize.FASTOCTREE)
+    count = int(np.clip((replay.end - replay.times[0]) / LEAST_SPEED / FRAME, 2, MOST_FRAMES))
+    frames = _frames(replay, np.linspace(replay.times[0], replay.end, count), view, report)
+    sample = Image.fromarray(np.vstack([frames[0], frames[count // 2], frames[-1]]))
+    palette = sample.quantize(128, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    content = io.BytesIO()
-    first.save(
-        content, "GIF", save_all=True, append_images=rest, duration=[int(FRAME * 1000)] * len(rest) + [1000], loop=0
-    )
+    content, durations = io.BytesIO(), [int(FRAME * 1000)] * len(rest) + [1500]
+    first.save(content, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     write_atomically(path, content.getvalue())

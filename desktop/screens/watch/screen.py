@@ -16,7 +16,7 @@ class WatchScreen(Screen):
     title = "Watch"
     purpose = (
         "Watch a driver, or an ensemble of them, find its way to the goal. Each member's choice is an arc in its own "
-        "colour, and the one that won lies on a white band. Change the rule or the guard at any moment. Click the "
+        "colour, and the one that won lies on a broad band. Change the rule or the guard at any moment. Click the "
         "map to move the goal, drag to place and aim the robot, or take over with the arrow keys. Drop a map of your "
         "own on the window. Tinted floor is cut off: click it to make it the floor, or its wall to open a door."
     )
@@ -27,11 +27,10 @@ class WatchScreen(Screen):
         scene: Scene,
         show_replay: Callable[[Replay], None],
         train_here: Callable[[], None],
-        hint: bool,
     ) -> None:
         super().__init__(shell)
-        self.scene, self.panel = scene, Panel(shell, scene, train_here)
-        self.arena = Arena(scene, show_replay, hint and not shell.preferences.greeted)
+        self.scene, self.panel = scene, Panel(shell, scene, train_here, show_replay)
+        self.arena = Arena(scene, show_replay)
 
     @property
     def moving(self) -> bool:
@@ -41,5 +40,5 @@ class WatchScreen(Screen):
         self.shell.library.refresh(self.scene.drive.ensemble)
         side = ui.panel(box.cut_right(SIDE + 20, 8), 10)
         with self.shell.surviving():
-            self.arena.draw(ui, box, seconds)
-        self.panel.draw(ui, side)
+            self.arena.draw(ui, box, seconds, self.shell.preferences.unfolded)
+        self.panel.draw(ui, side, seconds, self.arena.paused)

@@ -8,6 +8,7 @@ import numpy as np
 
 from core.errors import UserError, blame
 from core.files import read_text
+from core.names import counted
 from simulator.worlds.formats.table import number
 from simulator.worlds.formats.tasks import TaskRow, with_tasks
 from simulator.worlds.tracing import trace
@@ -41,7 +42,7 @@ def _passable(path: Path) -> np.ndarray:
         raise UserError(f"the header says {height:g} rows, but there are {len(rows)}.")
     for line_number, row in rows:
         if len(row) != width:
-            raise UserError(f"line {line_number}: found {len(row)} cells, but the header says {width:g}.")
+            raise UserError(f"line {line_number}: found {counted(len(row), 'cell')}, but the header says {width:g}.")
     cells = np.frombuffer("".join(row for _, row in rows).encode("ascii", "replace").upper(), np.uint8).reshape(
         len(rows), -1
     )

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import shapely
@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from core.errors import UserError
 from core.files import MAX_TEXT_BYTES
-from core.settings import Settings, read_settings, to_toml
+from core.settings import Settings, convert, read_settings, to_toml
 from simulator.worlds.formats.scale import own_scale
 from simulator.worlds.people import Crowd, crowd_of, spelt
 from simulator.worlds.tracing import area_of, outline
@@ -61,6 +61,7 @@ class _MapFile(Settings, frozen=True, kw_only=True):
     regions: tuple[_Region, ...] = ()
     walkers: Annotated[int, Meta(ge=0, le=MAX_WALKERS)] = 0
     people: str | Crowd = "realistic"
+    walks: tuple[Annotated[list[Point], Meta(min_length=2)], ...] = ()
     faults: tuple[Fault, ...] = ()
     page: tuple[Point, Point, Point, Point] | None = None
     floor_at: Point | None = None
@@ -68,13 +69,21 @@ class _MapFile(Settings, frozen=True, kw_only=True):
 
 
 def read(path: Path, scale: float | None) -> World:
-    file = read_settings(path, _MapFile, VERSION)
+    return _world(read_settings(path, _MapFile, VERSION), path.stem, scale)
+
+
+def from_table(table: dict[str, Any]) -> World:
+    """A world that `to_text` wrote into another file."""
+    return _world(convert(table, _MapFile), "map", None)
+
+
+def _world(file: _MapFile, stem: str, scale: float | None) -> World:
     if (file.size is None) == (not file.floors):
         raise UserError("give either size = [width, height] or floors = [...], and not both.")
     solids = _solids(file, "")
     floors = [corners(0, 0, *file.size)] if file.size else _united([*map(floor, _outlines(file, "floors"))], solids)
     return World(
-        file.name or path.stem,
+        file.name or stem,
         (*floors, *solids),
         np.concatenate([np.empty((0, 4)), *map(chain, file.walls)]),
         np.array(file.circles),
@@ -87,6 +96,7 @@ def read(path: Path, scale: float | None) -> World:
         floor_at=file.floor_at,
         mapped_from=file.mapped_from,
         notes=own_scale(scale),
+        walks=tuple(np.array(points, float) for points in file.walks),
     )
 
 
@@ -154,7 +164,8 @@ def to_text(world: World) -> str:
     lines += [f"{key} = {_numbers(np.array(value, float))}" for key, value in hints.items() if value is not None]
     if len(shapes["floors"]) == 1 and np.array_equal(shapes["floors"][0], corners(0, 0, *shapes["floors"][0][2])):
         lines.append(f"size = {_numbers(shapes.pop('floors')[0][2])}")
-    for key, items in {**shapes, "walls": list(world.walls.reshape(-1, 2, 2)), "circles": list(world.circles)}.items():
+    shapes |= {"walls": list(world.walls.reshape(-1, 2, 2)), "circles": list(world.circles), "walks": list(world.walks)}
+    for key, items in shapes.items():
         if items:
             lines += ["", f"{key} = [", *(f"  {_numbers(item)}," for item in items), "]"]
     if world.regions:

@@ -11,6 +11,7 @@ import shapely
 
 from core.errors import UserError, blame
 from core.files import read_text
+from core.names import counted
 from simulator.worlds.formats.scale import own_scale
 from simulator.worlds.formats.table import is_heading, number, split_rows
 from simulator.worlds.world import Region, World, chain, corners, floor, solid
@@ -26,7 +27,9 @@ def read(path: Path, scale: float | None) -> World:
         if len(values) == 4:
             walls.append(values)
         elif len(values) != 3:
-            raise UserError(f"{place}: found {len(values)} numbers. A wall is x1 y1 x2 y2, and a circle is x y r.")
+            raise UserError(
+                f"{place}: found {counted(len(values), 'number')}. A wall is x1 y1 x2 y2, and a circle is x y r."
+            )
         elif values[2] <= 0:
             raise UserError(f"{place}: a circle's radius must be above 0.")
         else:
@@ -50,7 +53,7 @@ def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
 def _region(fields: list[str], place: str, file_name: str) -> Region:
     if len(fields) != 8:
         raise UserError(
-            f"{place}: found {len(fields)} values. A node is x y r is_start is_end id angle_start angle_end."
+            f"{place}: found {counted(len(fields), 'value')}. A node is x y r is_start is_end id angle_start angle_end."
         )
     x, y, radius, pair, low, high = (number(field, place) for field in fields[:3] + fields[5:])
     start, goal = (_FLAGS.get(field.lower()) for field in fields[3:5])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from core.errors import UserError, blame, suggest
 from core.files import read_text
+from core.names import counted
 from simulator.worlds.formats.table import is_heading, number, separator_of, split_rows
 from simulator.worlds.world import Region, World
 
@@ -42,7 +43,9 @@ def read_tasks(path: Path) -> list[TaskRow]:
             if tasks and _SUMMARY.fullmatch(next(filter(None, fields)).strip(": ")):
                 continue
             if not max(columns) < len(fields) <= len(names):
-                raise UserError(f"line {line}: found {len(fields)} values, but there are {len(names)} columns.")
+                raise UserError(
+                    f"line {line}: found {counted(len(fields), 'value')}, but there are {len(names)} columns."
+                )
             values = [_quantity(fields[i], names[i], units[i], line) for i in columns]
             if line == rows[-1][0] and _is_total(values, tasks):
                 continue
