@@ -71,7 +71,8 @@ def bootstrap_interval(scores: np.ndarray, resamples: int = RESAMPLES) -> tuple[
     The stratified bootstrap draws runs afresh for each map, as if a run that is good on one were no likelier to be
     good on the next. It usually is, so whole runs are drawn too, and the interval spans both.
     """
-    (runs, maps), rng, ends = scores.shape, np.random.default_rng(0), []
+    (runs, maps), rng = scores.shape, np.random.default_rng(0)
+    ends: list[float] = []
     if runs < 2:
         return None
     batch = max(min(2_000_000 // scores.size, resamples), 1)

@@ -62,6 +62,11 @@ class Camera:
         """A line width that suits the surface."""
         return max(round(min(self.size) / 420), 1)
 
+    @property
+    def hair(self) -> int:
+        """Likewise, for fine lines."""
+        return max(self.pen // 2, 1)
+
 
 def blend(first: Colour, second: Colour, share: float) -> pygame.Color:
     return pygame.Color(first).lerp(second, min(max(share, 0.0), 1.0))
@@ -153,8 +158,9 @@ def draw_fan(surface: pygame.Surface, camera: Camera, pose: Pose, scan: np.ndarr
     draw_dots(surface, ends[ranges < lidar.max_range], COLOURS.muted, camera.pen + 1)
 
 
-def draw_line(surface: pygame.Surface, camera: Camera, points: ArrayLike, colour: Colour, width: int = 1) -> None:
-    """A line through (K, 2) points in metres."""
+def draw_line(surface: pygame.Surface, camera: Camera, points: ArrayLike, colour: Colour, width: int = 0) -> None:
+    """A line through (K, 2) points in metres. It is fine, unless it has a `width`."""
+    width = width or camera.hair
     pixels, ink = camera.to_pixels(points).clip(-2e4, 2e4).tolist(), pygame.Color(colour)
     if len(pixels) < 2:
         return
@@ -279,7 +285,7 @@ def draw_walkers(surface: pygame.Surface, camera: Camera, circles: np.ndarray) -
     """(K, 3, 3) as `Simulation.walker_circles` gives them. What the lidar can see is filled."""
     for body, *legs in circles.tolist():
         has_legs = legs[0] != body
-        draw_disc(surface, camera, body[:2], body[2], COLOURS.walker, width=int(has_legs))
+        draw_disc(surface, camera, body[:2], body[2], COLOURS.walker, width=camera.hair * has_legs)
         for x, y, radius in legs * has_legs:
             draw_disc(surface, camera, (x, y), radius, COLOURS.walker, least=1)
 

@@ -208,7 +208,7 @@ class Simulation:
     def resume(self, state: np.ndarray, crowd: np.ndarray) -> Readings:
         """Put a lone robot in a lone world at a moment of another simulation. It remembers nothing from before."""
         self.reset(int(state["seed"]), np.array([state["episode"]]))
-        self.set_task(0, (float(state["x"]), float(state["y"]), float(state["heading"])), goal_of(state[()]))
+        self.set_task(0, (float(state["x"]), float(state["y"]), float(state["heading"])), goal_of(state.flat[0]))
         self.begin(np.ones(1, bool), draw=False)
         for name in ("seconds", "time_limit", "driven", "speed", "turn_rate", "walkers", "next_person"):
             self.state[name] = state[name]

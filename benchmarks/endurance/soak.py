@@ -1,4 +1,4 @@
-"""The window's memory over 20 minutes, with three runs training and Willow Garage on show with 20 walkers."""
+"""The window's memory over 20 minutes, with three runs training and Willow Garage on show with 30 walkers."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ MINUTES = 20
 def script(play: Play) -> Iterator[None]:
     for algorithm in ("ppo", "a2c", "dqn"):
         yield from play.train(algorithm, 60 * MINUTES + 300)
-    yield from play.willow(walkers=20)
+    yield from play.willow(walkers=30)
     sizes = []
     for _ in range(MINUTES // 2):
         yield from play.wait(120)

@@ -3,7 +3,6 @@
 Each trains on RobLearn's three training maps, and is judged there, with greedy and with sampled actions.
 """
 
-import sys
 from collections.abc import Callable
 
 import gymnasium
@@ -17,6 +16,13 @@ from agents.training import storage
 from benchmarks.common import roblearn, scratch, show
 
 STEPS, EPISODES = 2_000_000, 120
+SHORT_STEPS = 200_000
+CHANGES = {
+    "the thesis's settings": {},
+    "a tenth of the rate": {"a2c": {"learning_rate": 0.0003}},
+    "the progress reward": {"rules": {"reward": "progress"}},
+    "one scan, not four": {"observation": {"scans": 1}},
+}
 Logits = Callable[[torch.Tensor], torch.Tensor]
 
 
@@ -71,5 +77,17 @@ def run() -> None:
     rows = []
     for name, rate in (("ours", 0.003), ("stable-baselines3", 0.003), ("ours", 0.0003)):
         rows.append((name, rate, *_judged(*(_ours(rate) if name == "ours" else _theirs()))))
-        print(rows[-1], file=sys.stderr, flush=True)
     show(header, rows)
+    run_short()
+
+
+def run_short() -> None:
+    """One change at a time, on easy maps, where failing is no matter of finding the way."""
+    rows = []
+    for name, changes in CHANGES.items():
+        with scratch() as folder:
+            settings = {"maps": ["open_room", "pillars"], "validations": 1, "validation_episodes": 8} | changes
+            driver = quorumnav.train("a2c", folder, preset="thesis", steps=SHORT_STEPS, **settings)
+        results = quorumnav.evaluate([driver], ["open_room", "pillars"], 100, guard=False, max_steps=200)
+        rows.append((name, *(100 * result.centre("success") for result in results)))
+    show(("A2C", "open_room, %", "pillars, %"), rows)

@@ -48,8 +48,8 @@ def script(play: Play) -> Iterator[None]:
     yield from measure("Train, one run", 10)
     for algorithm in ("a2c", "dqn"):
         yield from play.train(algorithm, 300)
-    yield from play.willow(walkers=20)
-    yield from measure("Willow Garage, 20 walkers, three runs training", 30)
+    yield from play.willow(walkers=30)
+    yield from measure("Willow Garage, 30 walkers, three runs training", 30)
     app.shell.library.stop_all()
     yield from play.until(lambda: not app.shell.jobs.running)
     yield from play.press("7")

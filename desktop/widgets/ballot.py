@@ -106,9 +106,9 @@ def _draw_picture(ui: Ui, box: Box, robot: Robot, count: Count) -> None:
     pixels = _places(robot) * field.size + field.topleft
     speeds = np.array(robot.actions)[:, 0]
     rows = {"ahead": speeds.argmax(), "stop": np.abs(speeds).argmin(), "reverse": speeds.argmin()}
-    for words, action in rows.items():
-        if np.sign(speeds[action]) == {"ahead": 1, "stop": 0, "reverse": -1}[words]:
-            ui.text(Box(labels.x, pixels[action, 1] - px(7), labels.w, px(14)), words, COLOURS.muted, 11)
+    for words, example in rows.items():
+        if np.sign(speeds[example]) == {"ahead": 1, "stop": 0, "reverse": -1}[words]:
+            ui.text(Box(labels.x, pixels[example, 1] - px(7), labels.w, px(14)), words, COLOURS.muted, 11)
     for action, point in enumerate(pixels.tolist()):
         if count.allowed[action]:
             pygame.draw.aacircle(ui.surface, COLOURS.faint, point, px(1.6))
@@ -140,5 +140,4 @@ def draw_action(ui: Ui, cell: Box, robot: Robot, action: int, colour: str) -> No
     length = float(np.sign(speed)) * (0.6 + 0.8 * abs(speed) / robot.top_speed) if speed else 2.2
     bend = turn_rate / (robot.top_turn_rate or 1) * 1.9 if speed else float(np.sign(turn_rate)) * 4.8
     for line in _arrow(length, bend):
-        for shift in range(max(px(1.4), 1)):
-            pygame.draw.aalines(ui.surface, colour, False, (cell.center + line * px(14) + (0.7 * shift, 0)).tolist())
+        ui.curve(cell.center + line * px(14), colour)

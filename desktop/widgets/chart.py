@@ -47,17 +47,17 @@ def chart(
     everything = np.concatenate([line.points for line in series])
     foot, side = inside.cut_bottom(14, 3), inside.cut_left(36, 5)
     inside.cut_right(8, 0)
-    across, down = max(int(points(inside.w) / 55), 2), max(int(points(inside.h) / 26), 2)
-    xs, x_labels = _ticks(0, float(everything[:, 0].max()) or 1, across)
+    across, down = max(int(points(inside.w) / 45), 2), max(int(points(inside.h) / 26), 2)
+    xs, x_labels = _ticks(0, longest := float(everything[:, 0].max()) or 1, across)
     ys, y_labels = _ticks(
         *((0, 100) if percent else (float(everything[:, 1].min()), float(everything[:, 1].max()))), down
     )
-    scale = np.array([inside.w / xs[-1], -inside.h / (ys[-1] - ys[0]) * (100 if percent else 1)])
+    scale = np.array([inside.w / longest, -inside.h / (ys[-1] - ys[0]) * (100 if percent else 1)])
     origin = np.array([inside.x, inside.bottom - ys[0] * scale[1]])
     for y, label in zip(np.linspace(inside.bottom, inside.top, len(ys)).tolist(), y_labels, strict=True):
         ui.surface.fill(COLOURS.line, (inside.x, y, inside.w, 1))
         ui.text(Box(side.x, y - px(8), side.w, px(16)), label + "%" * percent, COLOURS.muted, 10, align="right")
-    for x, label in zip(np.linspace(inside.x, inside.right, len(xs)).tolist(), x_labels, strict=True):
+    for x, label in zip([inside.x + x * scale[0] for x in xs if x <= longest * 1.001], x_labels, strict=False):
         ui.surface.fill(COLOURS.line, (x, inside.y, 1, inside.h))
         words = f"0 {unit}" if label == "0" else label
         ui.text(Box(x - px(30), foot.y, px(60), foot.h), words, COLOURS.muted, 10, align="centre")
@@ -66,9 +66,9 @@ def chart(
     if ui.hovering(inside):
         ui.surface.fill(COLOURS.muted, (ui.inputs.pointer[0], inside.y, 1, inside.h))
         x = (ui.inputs.pointer[0] - inside.x) / scale[0]
-        nearest = [(line.name, *line.points[np.abs(line.points[:, 0] - x).argmin()]) for line in series]
+        nearest = {line.name: line.points[np.abs(line.points[:, 0] - x).argmin()] for line in series}
         ui.readout = "\n".join(
-            f"{name}: {written(y, percent)} at {written(at, False)} {unit}" for name, at, y in nearest
+            f"{name}: {written(y, percent)} at {written(at, False)} {unit}" for name, (at, y) in nearest.items()
         )
 
 
@@ -77,8 +77,7 @@ def _draw_series(ui: Ui, line: Series, pixels: np.ndarray, smoothing: float) -> 
     if smoothing and len(pixels) > 12:  # what was measured stays in sight
         pygame.draw.lines(ui.surface, blend(colour, COLOURS.panel, 0.75), False, pixels.tolist())
         pixels = np.column_stack([pixels[:, 0], smoothed(pixels[:, 1], smoothing)])
-    for shift in range(max(px(1.6), 1) * (len(pixels) > 1)):
-        pygame.draw.aalines(ui.surface, colour, False, np.add(pixels, (0, shift * 0.7)).tolist())
+    ui.curve(pixels, colour)
     if line.number is not None:
         for point in pixels if len(pixels) <= 12 else pixels[-1:]:
             draw_mark(ui.surface, point, line.number, px(3))

@@ -27,7 +27,7 @@ def ground_round(points: np.ndarray, margin: float = 1.0) -> World:
 def draw_track(surface: pygame.Surface, camera: drawing.Camera, track: np.void, way: np.ndarray) -> None:
     """A ring round someone, and a line along (2, 2) `way` to where they are expected in a second."""
     colour = COLOURS.faint if track["unseen"] > 0.3 else COLOURS.text
-    drawing.draw_disc(surface, camera, way[0], track["radius"] + 0.08, colour, width=1)
+    drawing.draw_disc(surface, camera, way[0], track["radius"] + 0.08, colour, width=camera.hair)
     drawing.draw_line(surface, camera, way, colour)
     drawing.draw_disc(surface, camera, way[1], 0, colour, least=1.5 * camera.pen)
 

@@ -48,7 +48,11 @@ def edit_settings(
     """Rows cut from the top of `column`. `edits` holds the text of each setting that differs from `values`."""
     for path in (path for path in helps if path in values):
         row, usual = column.cut_top(30, 4), as_text(values[path])
-        field, text, title = row.cut_left(FIELD, 10), edits.get(path, usual), titles(path)
+        field, text, title = (
+            row.cut_left(FIELD + min(8 * max(len(usual) - 20, 0), 200), 10),
+            edits.get(path, usual),
+            titles(path),
+        )
         if isinstance(values[path], bool):
             text = as_text(toggle(ui, field, title, text == "on"))
         elif isinstance(values[path], str) and (options := choices(path)):

@@ -27,8 +27,9 @@ class Stage:
         self.camera = Camera(0, 0, 1, (1, 1))
         self.box = Box(0, 0, 1, 1)
         self._moved = self._panning = False
+        self._unit = px(1000)  # the zoom grows with the window
         self._painted: object = None
-        self._tiles: dict[tuple[int, int], pygame.Surface] = {}
+        self._tiles: dict[tuple[int, ...], pygame.Surface] = {}
 
     @property
     def _foot(self) -> int:
@@ -43,6 +44,7 @@ class Stage:
 
     def look_at(self, x: float, y: float, zoom: float | None = None) -> None:
         self.camera, self._moved = replace(self.camera, x=x, y=y, zoom=zoom or self.camera.zoom), True
+        self._unit = px(1000) if zoom else self._unit
 
     def keep_in_view(self, x: float, y: float, within: Bounds | None = None) -> None:
         """Slide the view just enough to keep a point in its middle part, and not far beyond the bounds `within`."""
@@ -59,10 +61,11 @@ class Stage:
         self.box = Box(box.clip(ui.surface.get_rect()))
         size = (max(self.box.w, 1), max(self.box.h, 1))
         if self._moved:
-            camera = replace(self.camera, size=size)
+            camera = replace(self.camera, size=size, zoom=self.camera.zoom * px(1000) / self._unit)
         else:  # the map keeps clear of the scale and the buttons
             camera = Camera.fitting(world.bounds, (size[0], max(size[1] - self._foot, 1)))
             camera = replace(camera, y=camera.y - self._foot / 2 / camera.zoom, size=size)
+        self._unit = px(1000)
         left, top = (
             round(value * camera.zoom - side / 2) for value, side in zip((camera.x, -camera.y), size, strict=True)
         )

@@ -1,7 +1,6 @@
 """An episode's measurements against time, which can be scrubbed."""
 
 import numpy as np
-import pygame
 
 from assets import COLOURS
 from core.task import Outcome
@@ -45,8 +44,7 @@ class Timeline:
             ui.fill(strip, COLOURS.control, 3)
             ys = strip.bottom - 2 - (np.append(values, 0) - low) / (high - low) * (strip.h - 4)
             ui.surface.fill(COLOURS.faint, (strip.x, ys[-1], strip.w, 1))
-            if len(line := np.column_stack([xs, ys[:-1]])[~np.isnan(values)][::every]) > 1:
-                pygame.draw.aalines(ui.surface, COLOURS.text, False, line.tolist())
+            ui.curve(np.column_stack([xs, ys[:-1]])[~np.isnan(values)][::every], COLOURS.text)
         if replay.outcome == Outcome.COLLISION:
             ui.surface.fill(COLOURS.bad, (xs[-1] - px(1), box.y, px(2), box.h))
             draw_cross(ui.surface, (xs[-1], box.y), px(4), px(2))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
 import pygame
 
 from assets import COLOURS
@@ -82,6 +83,12 @@ class Ui:
     def fill(self, box: pygame.Rect, colour: str | pygame.Color, radius: float = 6, width: int = 0) -> None:
         if box.w > 0 and box.h > 0:
             pygame.draw.rect(self.surface, colour, box, width, px(radius))
+
+    def curve(self, pixels: np.ndarray, colour: str) -> None:
+        """A smooth line through (K, 2) pixels, as thick as suits the window."""
+        for shift in range(max(px(1.6), 1) * (len(pixels) > 1)):
+            for axis in np.eye(2)[: 1 + (shift > 0)]:
+                pygame.draw.aalines(self.surface, colour, False, (pixels + axis * shift * 0.6).tolist())
 
     def panel(self, box: Box, padding: float = 12) -> Box:
         """Draw a panel. Returns its inside."""

@@ -60,7 +60,7 @@ def load_replay(path: Path) -> Replay:
     with blame(path):
         world, robot = native.from_table(tomllib.loads(notes["world"])), convert(notes["robot"], Robot)
         rules = convert(notes["rules"], Rules) if notes["rules"] else None
-    goals = [Region(*goal, start=False) for goal in tensors["goals"].tolist()]
+    goals = [Region(x, y, radius, start=False) for x, y, radius in tensors["goals"].tolist()]
     replay = Replay.of_path(notes["title"], world, robot, tensors["moments"], goals[0], notes["outcome"])
     replay.members, replay.rules, replay.goals = notes["members"], rules, goals
     replay.scans, replay.walkers = list(tensors["scans"]), list(tensors["walkers"])

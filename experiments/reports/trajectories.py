@@ -13,7 +13,7 @@ from core.task import Outcome
 from core.ticks import round_length
 from experiments.evaluation import Result
 from experiments.reports.figures import COLOURS, new_figure
-from simulator.worlds.world import World
+from simulator.worlds.world import World, corners, solid
 
 MOST_PATHS = 200
 REACHED, FAILED, GOAL = COLOURS[:3]
@@ -49,9 +49,9 @@ def trajectory_figure(results: list[Result]) -> Figure:
 
 def _draw_world(axis: Any, world: World) -> None:
     left, bottom, right, top = world.bounds
-    rim = [(left, bottom), (left, top), (right, top), (right, bottom)]  # clockwise, so that the floor is a hole in it
-    solid = Path.make_compound_path(*(Path([*ring, ring[0]], closed=True) for ring in (rim, *world.rings)))
-    axis.add_artist(PathPatch(solid, facecolor="0.85", linewidth=0))
+    rim = solid(corners(*world.bounds))  # clockwise, so that the floor is a hole in it
+    outside = Path.make_compound_path(*(Path([*ring, ring[0]], closed=True) for ring in (rim, *world.rings)))
+    axis.add_artist(PathPatch(outside, facecolor="0.85", linewidth=0))
     axis.add_collection(LineCollection(list(world.segments.reshape(-1, 2, 2)), colors="0.2", linewidths=0.8))
     axis.add_collection(LineCollection([[*ring, ring[0]] for ring in world.low], colors="0.6", linewidths=0.6))
     axis.add_collection(PatchCollection([Circle((x, y), radius) for x, y, radius in world.circles], color="0.4"))

@@ -125,7 +125,7 @@ class CompareForm:
             ui, faults, "Faults", str(len(self.faults)), FAULTS, "U", "Sensor and wheel faults.", self.faults
         ):
             self.faults = toggled(self.faults, fault)
-        people, limit = side.cut_top(ROW).grid(2)
+        people, limit = side.cut_top(2 * ROW + 6).grid(1, 2)
         people_menu(ui, people, self.shell, self.people, lambda kind: setattr(self, "people", kind))
         tip = "Seconds for each episode. Leave it empty for a limit that fits the route."
         self.time_limit = text_field(ui, limit, "Time limit", self.time_limit, "T", tip)

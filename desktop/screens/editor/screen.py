@@ -184,12 +184,12 @@ class EditorScreen(Screen):
             return
         self._checked = world
 
-        def check(_: Job) -> tuple[dict[Region, str], str]:
+        def check(job: Job) -> tuple[dict[Region, str], str]:
             self.draft.flush()
             layout = Layout(world, girth)
             try:
                 routes, faults = layout.survey(paired=True)
-                _ = world.walks and layout.stops
+                _ = layout.stops if world.walks else None  # it raises if one cannot be walked
             except UserError as error:
                 return {}, str(error).capitalize()
             marked = {

@@ -55,6 +55,7 @@ def settings_of(robot: Robot) -> dict[str, Any]:
     tables = {"": robot, "drive": robot.drive, "lidar": robot.lidar}
     places = {path: path.rpartition(".")[::2] for group in GROUPS.values() for path in group}
     values = {path: getattr(tables[table], name) for path, (table, name) in places.items() if tables[table]}
+    values["radius"] *= not robot.footprint
     return values | {"footprint": robot.footprint or (), "lidar.mount": robot.lidar.mount or (0, 0, 0)}
 
 

@@ -29,7 +29,7 @@ def draw_moment(surface: pygame.Surface, camera: drawing.Camera, replay: Replay,
     if replay.scans and not replay.ghosts:
         drawing.draw_fan(surface, camera, replay.poses[i], replay.scans[i].astype(float), replay.robot.lidar)
         for place in replay.tracked[i]:
-            drawing.draw_disc(surface, camera, place, 0.34, COLOURS.text, width=1)
+            drawing.draw_disc(surface, camera, place, 0.34, COLOURS.text, width=camera.hair)
     drawing.draw_walkers(surface, camera, walkers)
     drawing.draw_goal(surface, camera, replay.goals[i])
     for number, ghost in reversed(list(enumerate(replay.ghosts.values()))):
@@ -85,7 +85,7 @@ def save_gif(replay: Replay, view: drawing.Camera | None, path: Path, report: Ca
     """At four times real speed, or faster if that would be too long."""
     count = int(np.clip((replay.end - replay.times[0]) / LEAST_SPEED / FRAME, 2, MOST_FRAMES))
     frames = _frames(replay, np.linspace(replay.times[0], replay.end, count), view, report)
-    sample = Image.fromarray(np.vstack([frames[0], frames[count // 2], frames[-1]]))
+    sample = Image.fromarray(np.vstack([np.asarray(frames[i]) for i in (0, count // 2, -1)]))
     palette = sample.quantize(128, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     content, durations = io.BytesIO(), [int(FRAME * 1000)] * len(rest) + [1500]
