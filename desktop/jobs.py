@@ -10,6 +10,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+SPARE_CORES = max((os.process_cpu_count() or 1) - 1, 1)
+
 
 class CancelledError(Exception):
     """Raised inside a job that nobody wants any more."""
@@ -35,6 +37,23 @@ def _give_way() -> None:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 5)
+
+
+class Turns:
+    """Lets threads work in the order in which they ask, and only so many at once that the window keeps a core."""
+
+    def __init__(self, width: int = SPARE_CORES) -> None:
+        self.width, self._changed, self._asked, self._ended = width, threading.Condition(), 0, 0
+
+    def __enter__(self) -> None:
+        with self._changed:
+            ticket, self._asked = self._asked, self._asked + 1
+            self._changed.wait_for(lambda: ticket < self._ended + self.width)
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._ended += 1
+            self._changed.notify_all()
 
 
 class Jobs:

@@ -25,6 +25,8 @@ def open_window() -> pygame.Window:
     sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
     pygame.display.init()
+    if pygame.display.get_driver() == "x11":  # without a GPU, going through OpenGL can take longer than a frame
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     pygame.font.init()
     desktop = pygame.display.get_desktop_sizes()[0]
     growth = max(min(desktop[0] / 1920, desktop[1] / 1080), 1)

@@ -16,7 +16,7 @@ from agents.training.run import Run, Snapshot
 from core.errors import UserError, blame
 from core.files import check_name, claim, user_folder
 from core.names import BUNDLED, distinct_labels
-from desktop.jobs import Jobs
+from desktop.jobs import Jobs, Turns
 from desktop.preferences import Preferences
 from ensemble.catalogue import bundled_names, driver_names, find_driver, saved_ensembles
 from maps import BUNDLED_MAPS
@@ -40,6 +40,7 @@ class Library:
         self.runs: dict[str, Run] = {}
         self.choices: list[Callable[[], list[str]]] = []
         self._working: set[Run] = set()
+        self._turns = Turns()
         plans = [*runs_folder().glob(f"*/{storage.PLAN}"), *runs_folder().glob(f"*/seed-*/{storage.PLAN}")]
         for plan in sorted(plans, key=lambda path: -path.stat().st_mtime):
             try:
@@ -139,6 +140,14 @@ class Library:
             if is_later and old.folder and old.folder.resolve() == run.folder.resolve():  # and not a copy's
                 member.adopt(agent)
 
+    def seconds_left(self, run: Run) -> float:
+        """A run's own clock stands while it waits for its turn."""
+        own = run.snapshot.seconds_left
+        rivals = [
+            min(one.snapshot.seconds_left, own) for one in list(self._working) if one.snapshot.state == "training"
+        ]
+        return max(sum(rivals) / self._turns.width, own)
+
     def is_working(self, run: Run) -> bool:
         return run in self._working
 
@@ -160,6 +169,7 @@ class Library:
     def resume(self, name: str) -> None:
         run = self.runs[name]
         self._working.add(run)
+        run.turn = self._turns
 
         def train(_: object) -> Snapshot:
             try:

@@ -94,7 +94,7 @@ def build_drive(choices: Choices, library: Library, layout: Layout | None = None
         guard=choices.guard,
         camera=choices.camera,
         prior_map=choices.prior_map,
-        walkers=choices.walkers,
+        walkers=choices.walkers if choices.walkers and layout.walker_map.parts.any() else 0,
         people=choices.people,
         recording=choices.recording,
         faults=choices.faults,
@@ -157,6 +157,8 @@ class Scene:
         is_new = not hasattr(self, "drive") or self.drive.layout.world is not drive.layout.world
         self.choices, self.drive = choices, drive
         crowd = drive.simulation.packed.walkers_missing(drive.simulation.state)
+        if choices.walkers and not drive.simulation.packed.rules.walkers:
+            crowd = "There is no room for walkers on this map."
         for remark in filter(None, [*drive.layout.world.notes * is_new, crowd]):
             self.shell.tell(remark)
         if isinstance(choices.map, str) and Path(choices.map).is_file():
@@ -285,7 +287,9 @@ class Scene:
         if name == "thesis":
             self.change(driver=name, **THESIS)
             self.shell.tell(THESIS_WORDS)
-        elif self.choices.driver == "thesis":  # the experiment's lack of a guard must not outlast it
+        elif all(
+            one.name.startswith("thesis-") for one in drive.ensemble.members
+        ):  # the experiment's lack of a guard must not outlast it
             self.change(driver=name, robot="", guard=True)
         elif misfit(ensemble, drive.robot):
             self.change(driver=name, robot="")

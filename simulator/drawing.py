@@ -151,7 +151,7 @@ def draw_dots(surface: pygame.Surface, pixels: np.ndarray, colour: Colour, side:
 
 def draw_fan(surface: pygame.Surface, camera: Camera, pose: Pose, scan: np.ndarray, lidar: Lidar) -> None:
     """The space that the scan shows to be free, with a dot at each return."""
-    stride, pose = max(lidar.beams // 400, 1), _lidar_pose(pose, lidar)
+    stride, pose = max(lidar.beams // 300, 1), _lidar_pose(pose, lidar)
     ranges = np.minimum.reduceat(scan, np.arange(0, lidar.beams, stride))
     ends = _beam_ends(camera, pose, ranges, lidar.angles[::stride] + (stride - 1) / 2 * lidar.spacing)
     add_light(surface, np.vstack([camera.to_pixels(pose), ends]), COLOURS.fan)
@@ -283,7 +283,8 @@ def draw_simulation(
 
 def draw_walkers(surface: pygame.Surface, camera: Camera, circles: np.ndarray) -> None:
     """(K, 3, 3) as `Simulation.walker_circles` gives them. What the lidar can see is filled."""
-    for body, *legs in circles.tolist():
+    reach = np.divide(camera.size, 2 * camera.zoom) + 1
+    for body, *legs in circles[(np.abs(circles[:, 0, :2] - (camera.x, camera.y)) < reach).all(axis=1)].tolist():
         has_legs = legs[0] != body
         draw_disc(surface, camera, body[:2], body[2], COLOURS.walker, width=camera.hair * has_legs)
         for x, y, radius in legs * has_legs:

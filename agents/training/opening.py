@@ -63,6 +63,10 @@ def resumed_plan(
         raise _refusal(folder, "start_from", stored.start_from or "scratch", parent)
     if preset:  # what has an option of its own may have been given with it, and need not be given again
         own = {"maps": asked.maps, "robot": msgspec.to_builtins(asked.robot), "seed": asked.seed, "scale": asked.scale}
+        own |= {
+            "continuous": asked.continuous,
+            "recurrent": stored.algorithm == algorithm.lower() and getattr(stored.learner, "memory", 0) > 0,
+        }
         own["rules"] = {"walkers": asked.rules.walkers, "people": asked.rules.people, "faults": asked.rules.faults}
         whole = plan_from(stored.start_from, algorithm, preset, config=config, **own) if stored.start_from else None
         wanted.append(whole or make_plan(algorithm, preset, config, **own))

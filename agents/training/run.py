@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -70,6 +70,7 @@ class Run:
         self._unpaused, self._stopping, self._saving = threading.Event(), threading.Event(), threading.Event()
         self._unpaused.set()
         self._notices: tuple[str, ...] = ()
+        self.turn: AbstractContextManager[object] = nullcontext()  # held during each update
         self._refuse_used_folder()
 
     @classmethod
@@ -152,7 +153,8 @@ class Run:
         published, saved = 0.0, time.perf_counter()
         while trainer.share < 1 and not self._stopping.is_set():
             if training := self._unpaused.wait(0 if self.snapshot.state != "paused" else PUBLISH_EVERY):
-                trainer.update()
+                with self.turn:
+                    trainer.update()
             state: State = "training" if training else "paused"
             now = time.perf_counter()
             if asked := self._saving.is_set():

@@ -111,7 +111,7 @@ def test_verdicts_and_an_ensembles_facts():
 def test_names_stay_text_in_the_report(tmp_path):
     drivers = [Fixed(NASTY, 4), Fixed("=cmd|$x^{$", 3)]
     page = write_comparison(
-        tmp_path, compare(drivers, [trial(replace(load_map("open_room"), name=NASTY), 3, guard=False)], True)
+        tmp_path, compare(drivers, [trial(replace(load_map("open_room"), name=NASTY), 3, guard=False)], True), NASTY
     ).read_text()
     assert (
         "<b>" not in page
@@ -132,7 +132,7 @@ def test_a_replay_is_the_episode_that_was_measured_and_can_be_filmed(tmp_path):
     shared, driver = trial("open_room", walkers=2), load_driver("vote:ppo,dqn,dwa")
     replay = record_episode(shared, driver, 7)
     assert np.array_equal(replay.poses, shared.run(driver, keep_paths=True).episodes.paths[7])
-    assert len(replay.ballots) == len(replay.poses) - 1
-    film.save_gif(replay, tmp_path / "a.gif")
+    assert len(replay.counts) == len(replay.poses) - 1
+    film.save_gif(replay, None, tmp_path / "a.gif", lambda share: None)
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames > 10

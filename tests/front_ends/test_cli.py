@@ -88,7 +88,7 @@ def test_evaluate_options_take_effect(cli):
     assert len({row(*option)["score"] for option in options}) == len(options)
     assert row("--no-guard", "--sabotage", "dwa:adversarial")["collision"] > 0
     assert row("--task", "explore", driver="frontier")["coverage"] > 0.2
-    assert "95% intervals" in cli("evaluate", "dwa", "--map", "hard:test", "--episodes", 2)[1]
+    assert "95% interval" in cli("evaluate", "dwa", "--map", "hard:test", "--episodes", 2)[1]
 
 
 def test_train_resume_and_tensorboard(cli, write, tmp_path):

@@ -1,6 +1,8 @@
 """The window as a lecturer uses it, through real events."""
 
 import math
+import threading
+import time
 from itertools import combinations
 
 import msgspec
@@ -15,6 +17,7 @@ from assets import COLOURS, THEMES
 from core.task import Outcome
 from core.ticks import round_ticks
 from desktop import theme
+from desktop.jobs import Turns
 from desktop.screens.train.differences import described
 from desktop.widgets.chart import smoothed
 from ensemble.catalogue import load_driver
@@ -383,3 +386,28 @@ def test_controls_fit_the_window_and_do_not_overlap(size, view):
             assert len(user.app.shell.dialog.shortcuts) > 8
             user.press("Esc")
         assert not user.app.shell.faults
+
+
+def test_a_map_too_narrow_for_people_still_opens(write):
+    with User(robot="burger") as user:
+        user.drop(write("duct.toml", "size = [6, 0.45]"))
+        assert user.app.scene.drive.layout.world.name == "duct" and "no room for walkers" in user.said
+
+
+def test_threads_take_turns_in_order():
+    turns, order = Turns(1), []
+
+    def work(name):
+        for _ in range(3):
+            with turns:
+                order.append(name)
+
+    threads = [threading.Thread(target=work, args=name) for name in "ab"]
+    with turns:
+        for waiting, thread in enumerate(threads, 2):
+            thread.start()
+            while turns._asked < waiting:
+                time.sleep(0.001)
+    for thread in threads:
+        thread.join()
+    assert order[:2] == ["a", "b"] and sorted(order) == [*"aaabbb"]

@@ -9,6 +9,7 @@ from gymnasium.utils.env_checker import check_env
 
 import quorumnav
 from agents.algorithms.parts.distributions import Gaussian
+from agents.training.opening import resumed_plan
 from agents.training.storage import load_checkpoint
 from core.task import Outcome
 from ensemble.ensemble import as_ensemble
@@ -105,6 +106,11 @@ def test_an_agent_forgets_between_episodes_and_resumes(agent):
     spread = load_checkpoint(agent.agent.folder)[0]["log_deviation"]
     assert not np.allclose(spread, np.log(0.4))
     assert quorumnav.Run.reopen(agent.agent.folder, steps=14_000).train().state == "finished"
+
+
+def test_a_continuous_recurrent_run_resumes_with_its_preset_named(tmp_path):
+    plan = quorumnav.make_plan("a2c", continuous=True, recurrent=True, steps=100)
+    assert resumed_plan(tmp_path, plan, "a2c", "default") == plan
 
 
 def _readings(driver, trial):

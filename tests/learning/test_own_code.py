@@ -252,7 +252,7 @@ def test_a_plugin_in_the_window(user, write):
     user.click("first")
     assert (user.app.scene.drive.ensemble.rule, user.app.scene.drive.ensemble.members[0].name) == ("first", "straight")
     user.press("2")
-    user.fill("Seconds", "0.2")
+    user.fill("Time (s)", "0.2")
     user.click("Start training")
     user.settle()
     assert user.app.shell.library.driver("my-ppo").agent.card.network.inputs == 12

@@ -65,23 +65,21 @@ def test_classical_drivers_are_tuned_the_same_way(tmp_path, inline, monkeypatch)
 
 def test_the_thesis_study_reports_and_resumes(tmp_path, inline, monkeypatch):
     monkeypatch.setattr(thesis, "QUICK_STEPS", 3000)
-    monkeypatch.setattr(thesis, "EPISODES", 4)
+    monkeypatch.setattr(thesis, "QUICK_EPISODES", 4)
     sections = thesis.reproduce(tmp_path, inline, quick=True)
-    assert [section.heading for section in sections] == [
+    assert [section.heading.partition(",")[0] for section in sections] == [
         "Training",
-        "Table 1: score",
-        "Table 2: mean score",
-        "Success",
-        "Verdicts",
+        *["Tables 1 and 2: score", "Success", "Verdicts"] * 2,
     ]
-    assert sections[2].table[2][1:] == ["547", "186", "411", "444", "490", "440"]
+    assert sections[1].table[-1][1:] == ["547", "186", "411", "444", "490", "440"]
     assert thesis.reproduce(tmp_path, inline, quick=True)[1:] == sections[1:]
     assert load_checkpoint(tmp_path / "seed-0/a2c")[1].sittings == 1
 
 
 def test_the_evolution_study_reports(tmp_path, inline, monkeypatch):
     monkeypatch.setattr(evolution, "BUDGET", 50_000)
-    returns, differences, verdicts = evolution.reproduce(tmp_path, inline, 3, quick=True)
+    returns, differences, verdicts, readings = evolution.reproduce(tmp_path, inline, 3, quick=True)
+    assert [row[:2] for row in readings.table[1:3]] == [["7 × 7, greedy, a table", "3"], ["a hidden layer of 16", "3"]]
     assert (len(returns.table), len(differences.table), len(verdicts.points)) == (19, 46, 6)
     assert all(float(row[4]) >= 0 for row in returns.table[1:])
     assert len((tmp_path / "results.csv").read_text().splitlines()) == 1 + 18 * 3

@@ -84,7 +84,7 @@ class Workshop:
     def __init__(self, shell: Shell, scene: Scene) -> None:
         self.shell, self.scene = shell, scene
         source, edits = shell.preferences.robot_draft
-        self._begin(source if source in shell.library.robots().values() else "kobuki", edits)
+        self._begin(*((source, edits) if source in shell.library.robots().values() else ("kobuki", {})))
 
     def _begin(self, source: str, edits: dict[str, str]) -> None:
         self.base = self.robot = load_robot(BUNDLED_ROBOTS.get(source, source))

@@ -158,7 +158,9 @@ class TrainScreen(Screen):
             f"{success[1]:.0%} success at its best" if success else "not tested yet",
             f"{now.steps:,} steps",
         ]
-        words += [f"{now.steps_per_second:,.0f} a second"] + [f"{now.seconds_left:.0f} s left"] * now.busy
+        words += [f"{now.steps_per_second:,.0f} a second"] + [f"{self.shell.library.seconds_left(run):.0f} s left"] * (
+            now.state == "training"
+        )
         ui.text(box.cut_top(20, 6), now.warning or " · ".join(words), COLOURS.bad if now.warning else COLOURS.text, 13)
         row = box.cut_top(26, 6)
         self.view = chips(ui, row.cut_left(330), VIEWS, self.view) or self.view

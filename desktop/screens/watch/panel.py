@@ -17,6 +17,7 @@ from desktop.theme import SMALL
 from desktop.widgets.ballot import ballot_panel
 from desktop.widgets.box import Box
 from desktop.widgets.controls import ROW, button, chips, following, progress_bar, scrolling, toggle
+from desktop.widgets.kept import Kept
 from desktop.widgets.legend import ending, short
 from desktop.widgets.menu import menu, toggled
 from desktop.widgets.ui import Ui
@@ -39,6 +40,7 @@ class Panel:
     ) -> None:
         self.shell, self.scene, self._train_here, self._show_replay = shell, scene, train_here, show_replay
         self._count, self._counted_for, self._age = scene.drive.count, scene.drive.ensemble, 0.0
+        self._kept = Kept()
         self._ghosts: Job | None = None
 
     def draw(self, ui: Ui, side: Box, seconds: float, paused: bool) -> None:
@@ -197,7 +199,8 @@ class Panel:
         names = [member.name for member in ensemble.members]
         count = self._count if self._counted_for is ensemble else drive.count
         tip = "its probability for each action. Click to let it drive alone. Key: L"
-        clicked = ballot_panel(ui, side, drive.robot, names, count._replace(winner=-1) if drive.manual else count, tip)
+        shown = count._replace(winner=-1) if drive.manual else count
+        clicked = self._kept.draw(ui, side, shown, lambda: ballot_panel(ui, side, drive.robot, names, shown, tip))
         if ui.key("L", "Next member alone"):
             after = 0 if drive.solo is None else drive.solo + 1
             drive.set_mode(ensemble.rule, after if after < len(names) else None)
