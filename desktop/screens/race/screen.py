@@ -156,7 +156,7 @@ class RaceScreen(Screen):
     def _draw_race(self, ui: Ui, box: Box, race: Race) -> None:
         header = box.cut_top(28, 2)
         ui.text(header.cut_left(90), f"{race.seconds:.1f} s", size=LARGE + 4, bold=True)
-        ui.text(header.cut_right(250), "Drive with the arrows, WASD or a gamepad", COLOURS.muted, SMALL, align="right")
+        ui.text(header.cut_right(280), "Drive with the arrows, WASD or a gamepad", COLOURS.muted, SMALL, align="right")
         drivers_legend(ui, header, [ghost.result.driver for ghost in race.ghosts])
         if self.phase == "over" and self.result:
             track.draw_result_card(ui, box, race, self.result)

@@ -124,6 +124,8 @@ class ReplayScreen(Screen):
             i = min(replay.moment(self.seconds), len(replay.counts) - 1)
             ui.heading(side, f"Decision {i + 1} of {len(replay.counts)}")
             ballot_panel(ui, side, replay.robot, replay.members, replay.counts[i])
+        if any(map(len, replay.tracked)):
+            ui.paragraph(side, "A ring on the map is where the robot believed someone to be.")
 
     def _draw_transport(self, ui: Ui, row: Box, replay: Replay | BagView, seconds: float, end: float) -> None:
         if button(ui, row.cut_left(108), "Pause" if self.playing else "Play", "Space", lit=not self.playing):
