@@ -152,7 +152,8 @@ def one_errand(version, folder):
         robot.seconds_to_stop()
         robot.set_off()
         process.send_signal(signal.SIGINT)
-        robot.run(5, lambda: process.poll() is not None)
+        robot.run(15, lambda: process.poll() is not None)
+        robot.run(0.5, lambda: False)  # its last commands may still be on their way
         return robot.has_touched, max(command[1] for command in robot.commands) <= 1, robot.commands[-1][1:]
 
 
