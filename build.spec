@@ -23,7 +23,7 @@ analysis = Analysis(
     excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio"],
     # numba caches a kernel by its source file, and onnxscript reads its own, so those must be real files.
     module_collection_mode=dict.fromkeys(("core", "robot", "simulator", "agents", "ensemble", "deploy", "onnxscript"), "py"),
-    hooksconfig={"matplotlib": {"backends": "Agg"}},
+    hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED.match(entry[0].replace("\\", "/")) and "__pycache__" not in entry[0]]

@@ -10,8 +10,8 @@ from agents.agent import AgentDriver
 from agents.networks.modules import load_weights, make_policy
 from ensemble import rules
 from ensemble.ensemble import Ensemble
-from robot.actions import ContinuousActions, blend, nearness
-from robot.driver import Driver, everyone
+from robot.actions import blend, nearness
+from robot.driver import Driver, continuous_actions, everyone
 from robot.model import Robot
 
 Outputs = dict[str, tuple[Tensor, str]]  # by name, with their meanings
@@ -83,7 +83,7 @@ class DriverGraph(nn.Module):
         probabilities = torch.where(sensible, logits / driver.agent.temperature, -1e30).softmax(dim=1)
         if not card.network.continuous:
             return probabilities
-        table, limits = torch.tensor(self.robot.actions), torch.tensor(ContinuousActions(self.robot).limits.tolist())
+        table, limits = torch.tensor(self.robot.actions), torch.tensor(continuous_actions(self.robot).limits.tolist())
         velocities = blend(probabilities, table)
         if driver is self.driver:
             more["velocities"] = velocities, "The exact m/s and rad/s, which no guard has checked."

@@ -202,7 +202,8 @@ class Scene:
         if not can_drive(library.driver(name), replay.robot, rules.task):
             name = "explorers" if rules.task == "explore" else "quorum"
         hazards = {key: getattr(rules, key) for key in ("walkers", "people", "recording", "faults", "camera")}
-        choices = replace(self.choices, driver=name, guard=bool(replay.states[moment]["guarded"]), **hazards)
+        hazards |= {"prior_map": bool(rules.prior_map), "guard": bool(replay.states[moment]["guarded"])}
+        choices = replace(self.choices, driver=name, **hazards)
         if replay.world is not self.drive.layout.world:
             choices = replace(choices, map=replay.world)
         if replay.robot != self.drive.robot:
@@ -284,12 +285,11 @@ class Scene:
     def set_driver(self, name: str) -> None:
         """Hand over in mid-episode, unless the new driver needs another robot or task."""
         ensemble, drive = as_ensemble(self.shell.library.driver(name)), self.drive
+        is_experiment = not drive.guarded and all(one.name.startswith("thesis-") for one in drive.ensemble.members)
         if name == "thesis":
             self.change(driver=name, **THESIS)
             self.shell.tell(THESIS_WORDS)
-        elif all(
-            one.name.startswith("thesis-") for one in drive.ensemble.members
-        ):  # the experiment's lack of a guard must not outlast it
+        elif is_experiment:  # its lack of a guard must not outlast it
             self.change(driver=name, robot="", guard=True)
         elif misfit(ensemble, drive.robot):
             self.change(driver=name, robot="")
