@@ -41,7 +41,7 @@ def train(
     continuous: Annotated[bool, Option("--continuous", help="Give any speed and turn rate. Not for dqn.")] = False,
     recurrent: Annotated[bool, Option("--recurrent", help="Give ppo or a2c a memory: a GRU.")] = False,
     device: Device = "cpu",
-    threads: Annotated[int, Option(min=1, max=256, help="PyTorch's threads.")] = 1,
+    threads: Annotated[int, Option(min=1, max=256, help="Cores for one run, to step its robots and to learn.")] = 1,
     tensorboard: Annotated[bool, Option("--tensorboard", help="Also write TensorBoard logs.")] = False,
     resume: Annotated[bool, Option("--resume", help="Carry on with the run in --out.")] = False,
     plugins: Plugins = None,

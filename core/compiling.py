@@ -22,12 +22,12 @@ def fingerprint(root: Path) -> str:
     return digest.hexdigest()[:12]
 
 
-_CACHE = Path(
+CACHE = Path(
     os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("QuorumNav", False),
     "kernels-" + fingerprint(Path(__file__).parents[1]),
 )
 # Without numba's runtime there is no atomic reference count on each array passed between kernels.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
 # Wrap an argument in this, or numba compiles the callee again for each literal and each integer width.
 integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
@@ -36,7 +36,7 @@ single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and cache it in the user's cache folder."""
     config: Any = numba.config
-    previous, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
+    previous, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
     try:
         return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
     except RuntimeError:  # there is nowhere to write a cache

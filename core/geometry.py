@@ -41,7 +41,7 @@ def meet_circle(k: float, cx: float, cy: float, radius: float) -> float:
 @helper
 def wrap(angle: float) -> float:
     """The same angle, from -π to π."""
-    return float(angle - 2 * math.pi * np.floor(angle / (2 * math.pi) + 0.5))
+    return float(angle - 2 * math.pi * np.floor(angle * (0.5 / math.pi) + 0.5))
 
 
 @helper

@@ -99,6 +99,14 @@ def _store(builder: Any, data: Any, index: Any, values: Any) -> Any:
     return values
 
 
+def _gather(builder: Any, data: Any, places: Any) -> Any:
+    """Lane by lane, since the processors' own gathers are no quicker."""
+    whole, values = builder.fptosi(places, _INDICES), _VECTOR(ir.Undefined)
+    for i in map(ir.IntType(32), range(WIDTH)):
+        values = builder.insert_element(values, builder.load(builder.gep(data, [builder.extract_element(whole, i)])), i)
+    return values
+
+
 def _arithmetic(name: str) -> Callable[..., Any]:
     return lambda builder, a, b: getattr(builder, name)(a, b, flags=("contract",))
 
@@ -123,9 +131,10 @@ for _name, _operator in {"fadd": "add", "fsub": "sub", "fmul": "mul", "fdiv": "t
 for _name, _operator in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}.items():
     _define(types.int64, _TWO, _comparison(_name), getattr(operator, _operator))
 
-# `load` and `store` index a C-contiguous float32 array as if it were flat, without a bounds check.
+# `load`, `store` and `gather` index a C-contiguous float32 array as if it were flat, without a bounds check.
 load = _define(_LANES, (types.Array, types.int64), lambda b, data, i: b.load(_address(b, data, i), align=4))
 store = _define(_LANES, (types.Array, types.int64, _LANES), _store)
+gather = _define(_LANES, (types.Array, _LANES), _gather)
 repeat = _define(_LANES, (_LANES,), lambda builder, a: a)
 count_from = _define(_LANES, (_LANES,), lambda b, a: b.fadd(a, _VECTOR([float(i) for i in range(WIDTH)])))
 lane = _define(types.float32, (_LANES, types.int64), lambda builder, a, i: builder.extract_element(a, i))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from core.compiling import helper
+from core.simd import Lanes, absolute, maximum, minimum, where
 
 # Taylor series, highest power first, good to 1e-14 over the reduced ranges.
 _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(6, -1, -1))
@@ -40,3 +41,17 @@ def direction(x: float, y: float) -> float:
     angle = _KNOT_ANGLES[np.uint64(knot)] + rest * _polynomial(_ARCTANGENT, rest * rest)
     angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
     return math.copysign(math.pi - angle if x < 0 else angle, y)
+
+
+@helper
+def turns(x: Lanes, y: Lanes) -> Lanes:
+    """The direction of (x, y) in turns, from 0 to 1 (Abramowitz and Stegun, 4.4.49)."""
+    ax, ay = absolute(x), absolute(y)
+    t = minimum(ax, ay) / maximum(maximum(ax, ay), 1e-20)
+    s = t * t
+    high = ((0.0028662257 * s - 0.0161657367) * s + 0.0429096138) * s - 0.0752896400
+    low = ((0.1065626393 * s - 0.1420889944) * s + 0.1999355085) * s - 0.3333314528
+    angle = t * (1 + s * (low + high * (s * s) * (s * s))) * (0.5 / math.pi)
+    angle = where(ay > ax, 0.25 - angle, angle)
+    angle = where(x < 0, 0.5 - angle, angle)
+    return where(y < 0, 1 - angle, angle)

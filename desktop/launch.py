@@ -46,11 +46,13 @@ def load(window: pygame.Window, request: Request) -> App | None:
 
     def build() -> App:
         from desktop.app import App
-        from desktop.warm_up import STAGES
+        from desktop.warm_up import warm_up
 
-        for done, (words, work) in enumerate(STAGES, 1):
-            stage[:] = words, done / (len(STAGES) + 2)
-            work()
+        def report(share: float) -> None:
+            stage[:] = "Preparing the simulator and the drivers", 0.1 + 0.75 * share
+
+        report(0)
+        warm_up(report)
         stage[:] = "Opening the map", 0.9
         return App(request)
 

@@ -1,47 +1,54 @@
-"""Trains one policy on many kinds of robot at once."""
+"""Joins several tasks into one: to train a policy on many kinds of robot, or to step its robots on many cores."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from agents.training.monitor import MonitoredTask
 from core.simd import aligned_zeros
-from robot.perception.prospects import FEATURES
 
 
 class Fleet:
-    """Tasks that observe prospects, as one. A robot with fewer actions has its rows repeated, and masked.
+    """Tasks as one. If they observe prospects, a robot with fewer actions has its rows repeated, and masked.
 
-    Its robots take turns row by row, so that each member of a population meets them all.
+    Its robots take turns row by row, so that each member of a population meets them all. No task shares anything that
+    changes with another, so the order in which threads step them makes no difference.
 
     Args:
         turns: how many rows in each turn belong to each task.
     """
 
-    per_action = True
-
-    def __init__(self, tasks: Sequence[MonitoredTask], turns: Sequence[int]) -> None:
+    def __init__(self, tasks: Sequence[MonitoredTask], turns: Sequence[int], threads: int = 1) -> None:
         self.tasks, count = tasks, sum(len(task.rewards) for task in tasks)
-        owners, actions = (
-            np.resize(np.repeat(np.arange(len(tasks)), turns), count),
-            max(task.allowed.shape[1] for task in tasks),
-        )
+        self.per_action, self.scaled_table = tasks[0].per_action, tasks[0].scaled_table
+        owners = np.resize(np.repeat(np.arange(len(tasks)), turns), count)
         self._rows = [np.flatnonzero(owners == i) for i in range(len(tasks))]
-        self.observations, self.allowed = aligned_zeros(count, actions * FEATURES), np.zeros((count, actions), bool)
+        self.observations = aligned_zeros(count, max(task.observations.shape[1] for task in tasks))
+        self.allowed = np.zeros((count, max(task.allowed.shape[1] for task in tasks)), bool)
         self.rewards, self.outcomes = np.zeros(count, np.float32), np.zeros(count, np.int64)
+        self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> None:
-        for i, (task, rows) in enumerate(zip(self.tasks, self._rows, strict=True)):
-            task.reset(seed + i, None if episodes is None else episodes[rows])
-        self._gather()
+        def reset_one(i: int) -> None:
+            if episodes is None:
+                self.tasks[i].reset(seed + i)
+            else:
+                self.tasks[i].reset(seed, episodes[self._rows[i]])
+            self._gather(i)
+
+        list(self._map(reset_one, range(len(self.tasks))))
 
     def step(self, actions: np.ndarray) -> None:
-        for task, rows in zip(self.tasks, self._rows, strict=True):
-            task.step(actions[rows])
-        self._gather()
+        def step_one(i: int) -> None:
+            self.tasks[i].step(actions[self._rows[i]])
+            self._gather(i)
 
-    def _gather(self) -> None:
-        for task, rows in zip(self.tasks, self._rows, strict=True):
-            self.observations[rows] = task.observations.take(np.arange(self.observations.shape[1]), axis=1, mode="wrap")
-            self.allowed[rows, : task.allowed.shape[1]] = task.allowed
-            self.rewards[rows], self.outcomes[rows] = task.rewards, task.outcomes
+        list(self._map(step_one, range(len(self.tasks))))
+
+    def _gather(self, i: int) -> None:
+        task, rows, width = self.tasks[i], self._rows[i], self.observations.shape[1]
+        own = task.observations
+        self.observations[rows] = own if own.shape[1] == width else own.take(np.arange(width), axis=1, mode="wrap")
+        self.allowed[rows, : task.allowed.shape[1]] = task.allowed
+        self.rewards[rows], self.outcomes[rows] = task.rewards, task.outcomes

@@ -65,6 +65,8 @@ class Trainer:
         np.empty(30 * 2**20, np.uint8)
         self.plan, self.folder, self.robot = plan, folder, load_robot(plan.robot)
         self.parts = find_parts(plan.plugin, parts, "this run")
+        # A user's own functions may not be safe to call from several threads.
+        self._stepping_threads = 1 if self.parts.reward or self.parts.observation else threads
         tensors, self.progress = storage.load_checkpoint(folder)
         self.notices = [f"Its {role} is your own, {name}." for role, name in part_names(plan.plugin).items()]
         earlier = load_provenance(folder)
@@ -167,20 +169,22 @@ class Trainer:
         rules = plan.rules.capped(plan.learner.episode_steps)
         if self.parts.reward:  # it is told the progress
             rules = msgspec.structs.replace(rules, reward="progress")
-        turns = [max(plan.fleet // 2, 1)] + [1] * plan.fleet
+        turns = [max(plan.fleet // 2, 1)] + [1] * plan.fleet if plan.fleet else [1] * self._stepping_threads
         counts = np.bincount(np.resize(np.repeat(np.arange(len(turns)), turns), count)).tolist()
-        self._tasks = []
+        own, self._tasks = PackedWorlds(self._layouts, rules), []
         for number, share in enumerate(counts):
-            robot = random_robot("training", 64 * plan.seed + number, FLEET_RATE) if number else self.robot
-            layouts = self._fleet_layouts(robot, number) if number else self._layouts
-            simulation = Simulation(PackedWorlds(layouts, rules), robot, share, restarts)
+            robot, packed = self.robot, own
+            if plan.fleet and number:
+                robot = random_robot("training", 64 * plan.seed + number, FLEET_RATE)
+                packed = PackedWorlds(self._fleet_layouts(robot, number), rules)
+            simulation = Simulation(packed, robot, share, restarts)
             if restarts and rules.guard:  # members of a population must all meet the same conditions
                 simulation.set_guard(np.arange(share) >= share * plan.unguarded_share)
             self._tasks.append(self._monitored(simulation))
         self.task = self._tasks[0]
         if plan.fleet and not self.task.per_action:
             raise UserError("a fleet needs the observation 'prospects'. Use the preset 'any', or leave the fleet out.")
-        return Fleet(self._tasks, turns[: len(counts)]) if plan.fleet else self.task
+        return Fleet(self._tasks, turns[: len(counts)], self._stepping_threads) if len(turns) > 1 else self.task
 
     def _fleet_layouts(self, robot: Robot, number: int) -> tuple[Layout, ...]:
         """Generated maps of the robot's own size, a third of them with walkers."""

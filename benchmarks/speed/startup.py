@@ -9,8 +9,8 @@ from benchmarks.common import COMMAND, ROOT, first_frame, measured, scratch, sho
 
 # The real command, which exits as soon as its first update is done.
 UNTIL_FIRST_UPDATE = """
-import os, cli.app, agents.run
-agents.run.Run._publish = lambda *_, **__: os._exit(0)
+import os, cli.app, agents.training.run
+agents.training.run.Run._publish = lambda *_, **__: os._exit(0)
 cli.app.main()
 """
 

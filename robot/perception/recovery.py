@@ -49,6 +49,15 @@ def _mark_roomy(
                 )
 
 
+@kernel
+def _mark_crowded(status: np.ndarray, tracks: np.ndarray, crowded: np.ndarray) -> None:
+    for robot in range(len(status)):
+        reading, crowded[robot] = status[robot], False
+        for track in tracks[robot, : tracks.shape[1] * reading["active"]]:
+            if track["heeded"] and track["has_moved"]:
+                crowded[robot] |= (track["x"] - reading["x"]) ** 2 + (track["y"] - reading["y"]) ** 2 < CROWDED**2
+
+
 @helper
 def _is_circling(anchor: np.void, reading: np.void, slowness: float) -> bool:
     if anchor["serial"] != reading["serial"]:
@@ -114,7 +123,7 @@ class Recovery:
     def __init__(self, readings: Readings) -> None:
         robot, count = readings.robot, len(readings.status)
         self.stalled, self._sensible, anchors = np.zeros(count), np.ones_like(readings.allowed), np.zeros(count, ANCHOR)
-        anchors["serial"] = -1
+        anchors["serial"], self.crowded = -1, np.zeros(count, bool)
         self._roomy, self._circle = np.ones_like(readings.allowed), None
         if robot.footprint and not robot.reverses:
             self._circle = (
@@ -128,9 +137,7 @@ class Recovery:
         self._arguments = (self._roomy, *tables, float(robot.radius), slowness, anchors, self.stalled, self._sensible)
 
     def update(self, readings: Readings) -> None:
-        tracks, (x, y) = readings.perceive(People).tracks, readings.odometry.T[:2, :, None]
-        near = (tracks["x"] - x) ** 2 + (tracks["y"] - y) ** 2 < CROWDED**2
-        self.crowded = (near & tracks["heeded"] & tracks["has_moved"]).any(axis=1)
+        _mark_crowded(readings.status, readings.perceive(People).tracks, self.crowded)
 
     def sensible(self, readings: Readings) -> np.ndarray:
         """(N, actions) those of the allowed actions that are worth choosing. There is always one."""

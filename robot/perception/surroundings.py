@@ -1,6 +1,7 @@
 """What is close round a robot, in view or not: the obstacles, and the floor that it has seen free.
 
-The memory is a grid in the odometry's frame that wraps round. Each cell is a uint32 with the bit fields below.
+The memory is a grid in the odometry's frame that wraps round. Each strip of sixteen cells in a row has one integer,
+with three bits for each cell. A cell that holds an obstacle also has an integer of its own.
 """
 
 import math
@@ -9,22 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from core.compiling import helper, integer, kernel, record
-from core.simd import WIDTH, aligned_zeros, lane, repeat
+from core.simd import WIDTH, absolute, aligned_zeros, count_from, lane, lowest_bit, maximum, minimum, repeat, sqrt
 from core.trigonometry import cos_sin
 from robot.clearance import FAR, HARD, Body, body_of, gaps, margin_of, sway_of
 from robot.model import Robot
 from robot.motion import stopping_distance
-from robot.perception.binning import BinnedScan, bin_at
+from robot.perception.binning import BinnedScan, bin_at, places_of, range_at
 from robot.perception.people.tracks import People, is_within
 from robot.readings import Readings
 
 SIDE = 256
-PLACE = 0xFFFF  # where in the cell an obstacle lies, in 256ths: x, then y
-OBSTACLE, FREE = 1 << 16, 1 << 17
-LOW = 1 << 18  # the camera saw the obstacle, so the lidar's plane may miss it
-FILMED = 1 << 19  # the camera has seen it free
-END = 1 << 20  # the obstacle is at the edge of a silhouette
-LAP_SHIFT = 24  # from here up: which lap round the grid the cell belongs to
+# Where each field of a strip begins. The camera has seen FILMED cells free, and LAP counts laps round the grid.
+FREE, FILMED, OBSTACLE, LAP = range(0, 4 * WIDTH, WIDTH)
+WHOLE_STRIP = (1 << WIDTH) - 1
+PLACE = 0xFFFF  # where in its cell an obstacle lies, in 256ths: x, then y
+LOW = 1 << 16  # the camera saw the obstacle, so the lidar's plane may miss it
+END = 1 << 17  # the obstacle is at the edge of a silhouette
+ALWAYS_MARKED = 22.0  # cells from the lidar
 CAPACITY = 1024
 NEAR, ALL = 0, 1  # the lists of points: those that braking can reach, and those that a driver should heed
 LOOK_AHEAD = 1.6  # s at top speed, for the latter
@@ -35,8 +37,9 @@ SAME_THING, ASIDE = 0.04, 0.015  # m along a beam and across it, between a remem
 UNANSWERED = 0.5  # radians from the lidar's axis, beyond which no return may mean a blind sector
 # `reach` and `sight` are the radii of NEAR and ALL, `axis` is the lidar's yaw and `cone` half the camera's view, or -1.
 VIEW = record("x y axis min_range max_range cone camera_near radius reach sight cell hard blur")
-# Where the episode began, when something low last showed, and for how many scans the camera's edge has cut a return.
-START = record("x y low_at", "serial straddles")
+# Where the episode began, when something low last showed, for how many scans the camera's edge has cut a return, and
+# how many scans there have been.
+START = record("x y low_at", "serial straddles scans")
 
 
 class Memory(NamedTuple):
@@ -50,7 +53,9 @@ class Memory(NamedTuple):
     shortest: np.ndarray  # (N, bins) each bin's shortest beam
     vouched: np.ndarray  # (N, bins) the farthest that a bin without a return shows free floor
     starts: np.ndarray  # (N,) START
+    strips: np.ndarray  # (N, SIDE × SIDE / WIDTH)
     cells: np.ndarray  # (N, SIDE × SIDE)
+    shown: np.ndarray  # (bins,) scratch space for `_mark_free`
     points: np.ndarray  # (N, 2 lists, 2, CAPACITY) in the robot's frame, as `clearance` takes them
     counts: np.ndarray  # (N, 2 lists)
     wary: np.ndarray  # (N,) whether something low is near, so that only the camera's word counts, and with a BERTH
@@ -59,9 +64,11 @@ class Memory(NamedTuple):
 
 
 @helper
-def _locate(column: int, row: int) -> tuple[int, int]:
-    """A cell's place in the grid, and its lap."""
-    return (row & SIDE - 1) * SIDE + (column & SIDE - 1), (column >> 8 & 15) << 4 | (row >> 8 & 15)
+def _locate(memory: Memory, robot: int, column: int, row: int) -> tuple[int, int]:
+    """A cell's place in the grid, and its strip. One that is left from another lap comes back blank."""
+    at, lap = (row & SIDE - 1) * SIDE + (column & SIDE - 1), (column >> 8 & 15) << 4 | (row >> 8 & 15)
+    strip = memory.strips[robot, np.uint64(at // WIDTH)]
+    return at, strip if strip >> LAP == lap else lap << LAP
 
 
 @helper
@@ -94,8 +101,8 @@ def seen_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: flo
     view, start = memory.views[0], memory.starts[robot]
     wary = memory.wary[robot]
     world_x, world_y = reading["x"] + x * cos - y * sin, reading["y"] + x * sin + y * cos
-    at, lap = _locate(int(np.floor(world_x / view["cell"])), int(np.floor(world_y / view["cell"])))
-    if memory.cells[robot, at] >> LAP_SHIFT == lap and memory.cells[robot, at] & (FILMED if wary else FREE):
+    at, strip = _locate(memory, robot, int(np.floor(world_x / view["cell"])), int(np.floor(world_y / view["cell"])))
+    if strip >> (FILMED if wary else FREE) + at % WIDTH & 1:
         return True
     if (world_x - start["x"]) ** 2 + (world_y - start["y"]) ** 2 < (view["radius"] + 0.002 + berth(memory, robot)) ** 2:
         return True
@@ -114,57 +121,77 @@ def _list_point(memory: Memory, robot: int, x: float, y: float) -> None:
 
 
 @helper
+def _stays(memory: Memory, robot: int, value: int, x: float, y: float) -> bool:
+    """Whether the scan says nothing of a remembered obstacle. It may show it, or see through it."""
+    view = memory.views[0]
+    beyond, distance, off_axis = _in_view(memory, robot, x, y, ASIDE)
+    stays = beyond < -SAME_THING or distance < view["min_range"] + 0.01
+    if beyond > SAME_THING:
+        memory.wary[robot] |= value & LOW > 0 and off_axis > view["cone"] and beyond > 5 * SAME_THING
+        stays |= value & LOW > 0 and (off_axis > view["cone"] - 0.03 or distance < view["camera_near"] + 0.02)
+        stays |= beyond + distance >= view["max_range"] - 1e-3 and off_axis > UNANSWERED
+    elif x * x + y * y < (view["radius"] + view["hard"]) ** 2:  # one lucky scan must not unblock a touch
+        stays |= lane(gaps(memory.body, repeat(x), repeat(y)), 0) < view["hard"]
+    return bool(stays and not is_within(memory.walking[robot, : memory.walkers[robot]], x, y))
+
+
+@helper
 def _recall(memory: Memory, robot: int, reading: np.void, cos: float, sin: float) -> None:
-    """List the remembered obstacles that the scan says nothing of. Forget those that it shows or sees through."""
-    view, cells = memory.views[0], memory.cells[robot]
+    """List the remembered obstacles that stay, and forget the others."""
+    view = memory.views[0]
     cell, span = view["cell"], int(view["reach"] / view["cell"]) + 4
     middle_x, middle_y = int(np.floor(reading["x"] / cell)), int(np.floor(reading["y"] / cell))
     for row in range(middle_y - span, middle_y + span + 1):
         half = int(math.sqrt(span * span - (row - middle_y) ** 2))
-        for column in range(middle_x - half, middle_x + half + 1):
-            at, lap = _locate(column, row)
-            value = cells[np.uint64(at)]
-            if not value & OBSTACLE or value >> LAP_SHIFT != lap:
-                continue
-            dx = (column + ((value >> 8 & 255) + 0.5) / 256) * cell - reading["x"]
-            dy = (row + ((value & 255) + 0.5) / 256) * cell - reading["y"]
-            x, y = dx * cos + dy * sin, dy * cos - dx * sin
-            beyond, distance, off_axis = _in_view(memory, robot, x, y, ASIDE)
-            stays = beyond < -SAME_THING or distance < view["min_range"] + 0.01
-            if beyond > SAME_THING:
-                memory.wary[robot] |= value & LOW > 0 and off_axis > view["cone"] and beyond > 5 * SAME_THING
-                stays |= value & LOW > 0 and (off_axis > view["cone"] - 0.03 or distance < view["camera_near"] + 0.02)
-                stays |= beyond + distance >= view["max_range"] - 1e-3 and off_axis > UNANSWERED
-            elif x * x + y * y < (view["radius"] + view["hard"]) ** 2:  # one lucky scan must not unblock a touch
-                stays |= lane(gaps(memory.body, repeat(x), repeat(y)), 0) < view["hard"]
-            if stays and not is_within(memory.walking[robot, : memory.walkers[robot]], x, y):
-                scale = 1 - view["blur"] / (math.sqrt(x * x + y * y) + view["blur"])
-                _list_point(memory, robot, x * scale, y * scale)
-            else:
-                cells[np.uint64(at)] = value & ~(OBSTACLE | LOW | END | PLACE)
+        for first in range(middle_x - half & -WIDTH, middle_x + half + 1, WIDTH):
+            at, strip = _locate(memory, robot, first, row)
+            todo = strip >> OBSTACLE & (absolute(count_from(first - middle_x)) <= half)
+            while todo:
+                i, todo = lowest_bit(todo), todo & (todo - 1)
+                value = integer(memory.cells[robot, np.uint64(at + i)])
+                dx = (first + i + ((value >> 8 & 255) + 0.5) / 256) * cell - reading["x"]
+                dy = (row + ((value & 255) + 0.5) / 256) * cell - reading["y"]
+                x, y = dx * cos + dy * sin, dy * cos - dx * sin
+                if _stays(memory, robot, value, x, y):
+                    scale = 1 - view["blur"] / (math.sqrt(x * x + y * y) + view["blur"])
+                    _list_point(memory, robot, x * scale, y * scale)
+                else:
+                    memory.strips[robot, at // WIDTH] &= ~(1 << OBSTACLE + i)
 
 
 @helper
 def _mark_free(memory: Memory, robot: int, reading: np.void, cos: float, sin: float) -> None:
-    """Mark the cells that beams cross, but for those that straddle the edge of the view."""
-    view, cells, bins = memory.views[0], memory.cells[robot], len(memory.angles)
-    cell, spacing = view["cell"], memory.angles[1] - memory.angles[0]
-    x = (reading["x"] + view["x"] * cos - view["y"] * sin) / cell
-    y = (reading["y"] + view["x"] * sin + view["y"] * cos) / cell
-    farthest = view["reach"] + math.hypot(view["x"], view["y"])
-    for i in range(0, bins, max(int(0.9 * cell / farthest / spacing), 1)):
-        ahead, aside = memory.directions[i, 0], memory.directions[i, 1]
-        across, up = int((ahead * cos - aside * sin) * 65536), int((ahead * sin + aside * cos) * 65536)
-        to_edge = min(i, bins - 1 - i) * spacing + 1e-3 + (bins * spacing > 6.27)
-        to_cone = max(view["cone"] - abs(memory.angles[i] - view["axis"]), 1e-3)
-        first, filmed = int(min(1 / to_edge, SIDE)), int(min(1 / to_cone, SIDE))
-        column, row = int(x * 65536) + first * across, int(y * 65536) + first * up
-        for step in range(first, int(min(memory.ranges[robot, i], memory.vouched[robot, i], farthest) / cell + 1)):
-            at, lap = _locate(column >> 16, row >> 16)
-            value = integer(cells[np.uint64(at)])
-            value = value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT
-            cells[np.uint64(at)] = value | FREE | FILMED * (step >= filmed)
-            column, row = column + across, row + up
+    """Mark the cells that beams cross, but for those that straddle the edge of the view. Lengths are in cells.
+
+    Far rows take turns, since later scans will cross them again before the robot comes near.
+    """
+    view, angles, bins = memory.views[0], memory.angles, len(memory.angles)
+    scale, spacing, scans = 1 / view["cell"], angles[1] - angles[0], memory.starts[robot]["scans"]
+    from_x = (reading["x"] + view["x"] * cos - view["y"] * sin) * scale
+    from_y = (reading["y"] + view["x"] * sin + view["y"] * cos) * scale
+    farthest, reach = view["reach"] + math.hypot(view["x"], view["y"]), 0.0
+    for i in range(bins):
+        memory.shown[i] = min(memory.ranges[robot, i], memory.vouched[robot, i], farthest) * scale + 0.5
+        reach = max(reach, memory.shown[i])
+    finished = WHOLE_STRIP << FREE | (WHOLE_STRIP << FILMED) * (view["cone"] > 0)
+    for row in range(int(np.floor(from_y - reach)), int(np.floor(from_y + reach)) + 1):
+        dy = row + 0.5 - from_y
+        radius = min(reach, ALWAYS_MARKED) if scans and (row + scans) % 3 else reach
+        half = math.sqrt(max(radius * radius - dy * dy, 0))
+        if not half:
+            continue
+        for first in range(int(np.floor(from_x - half)) & -WIDTH, int(np.floor(from_x + half)) + 1, WIDTH):
+            at, strip = _locate(memory, robot, first, row)
+            if strip & finished == finished:
+                continue
+            dx = count_from(first + 0.5 - from_x)
+            distance, places = sqrt(dx * dx + dy * dy), places_of(angles, dx * cos + dy * sin, dy * cos - dx * sin)
+            flank = (0.4 / spacing) / (distance + 0.5)  # bins from a cell's middle to its sides
+            shown = maximum(range_at(memory.shown, places - flank), range_at(memory.shown, places + flank))
+            to_edge = (minimum(places, bins - places) - 0.5) * spacing + FAR * (bins * spacing > 6.27)
+            to_cone = view["cone"] - absolute((places - 0.5) * spacing + (angles[0] - view["axis"]))
+            free = (distance < shown) & (to_edge * distance > 0.5)
+            memory.strips[robot, at // WIDTH] = strip | free << FREE | (free & (to_cone * distance > 0.5)) << FILMED
 
 
 @helper
@@ -176,15 +203,15 @@ def _remember(
     from_x, from_y = reading["x"] / cell, reading["y"] / cell
     px, py = from_x + (x * cos - y * sin) / cell, from_y + (x * sin + y * cos) / cell
     column, row = int(np.floor(px)), int(np.floor(py))
-    at, lap = _locate(column, row)
-    value = integer(memory.cells[robot, at])
-    value = value if value >> LAP_SHIFT == lap else lap << LAP_SHIFT
+    at, strip = _locate(memory, robot, column, row)
+    bit = 1 << OBSTACLE + at % WIDTH
+    value = integer(memory.cells[robot, at]) if strip & bit else 0
     dx, dy = column + (value >> 8 & 255) / 256 - from_x, row + (value & 255) / 256 - from_y
     is_nearer = (dx * dx + dy * dy) * cell * cell > x * x + y * y
-    if not value & OBSTACLE or kind & END > value & END or (is_nearer and kind & END == value & END):
+    if not strip & bit or kind & END > value & END or (is_nearer and kind & END == value & END):
         place = int((px - column) * 255.99) << 8 | int((py - row) * 255.99)
-        value = value & ~PLACE | OBSTACLE | place | kind & END
-    memory.cells[robot, at] = value & ~LOW | kind & LOW
+        value = value & ~PLACE | place | kind & END
+    memory.cells[robot, at], memory.strips[robot, at // WIDTH] = value & ~LOW | kind & LOW, strip | bit
 
 
 @helper
@@ -240,15 +267,16 @@ def _update(memory: Memory, status: np.ndarray, noise: np.ndarray) -> None:
             continue
         if start["serial"] != reading["serial"]:
             start["serial"], start["x"], start["y"] = reading["serial"], reading["x"], reading["y"]
-            start["low_at"], start["straddles"] = -math.inf, 0
-            for at in range(SIDE * SIDE):
-                memory.cells[robot, np.uint64(at)] = 0
+            start["low_at"], start["straddles"], start["scans"] = -math.inf, 0, 0
+            for at in range(memory.strips.shape[1]):
+                memory.strips[robot, np.uint64(at)] = 0
         cos, sin = cos_sin(reading["heading"])
         memory.counts[robot, NEAR] = memory.counts[robot, ALL] = 0
         _watch_camera_edges(memory, robot, reading)
         _recall(memory, robot, reading, cos, sin)
         _mark_free(memory, robot, reading, cos, sin)
         _add_returns(memory, robot, reading, cos, sin, noise[robot])
+        start["scans"] += 1
         for which in range(2):
             for i in range(memory.counts[robot, which], -(-memory.counts[robot, which] // WIDTH) * WIDTH):
                 memory.points[robot, which, 0, i] = memory.points[robot, which, 1, i] = FAR
@@ -277,7 +305,8 @@ class Surroundings:
         people = readings.perceive(People)
         self.memory = Memory(
             _view_of(readings.robot), body_of(readings.robot), bins.angles, bins.directions, bins.sensed, bins.shortest,
-            np.full_like(bins.sensed, np.inf), starts, np.zeros((count, SIDE * SIDE), np.uint32),
+            np.full_like(bins.sensed, np.inf), starts, np.zeros((count, SIDE * SIDE // WIDTH), np.int64),
+            np.zeros((count, SIDE * SIDE), np.uint32), np.zeros(len(bins.angles), np.float32),
             aligned_zeros(count, 2, 2, CAPACITY), np.zeros((count, 2), np.int64), np.zeros(count, bool),
             people.walking, people.counts,
         )  # fmt: skip

@@ -28,7 +28,7 @@ from core.simd import (
     store,
     where,
 )
-from core.trigonometry import cos_sin
+from core.trigonometry import cos_sin, turns
 from simulator.physics import spatial_index
 
 # Rows of a lidar's beam table, which is (3, padded beams).
@@ -37,24 +37,10 @@ SLACK = 1.5e-6  # radians added to each end of an obstacle, so that no beam slip
 
 
 @helper
-def _turns(x: Lanes, y: Lanes) -> Lanes:
-    """The direction of (x, y) in turns, from 0 to 1 (Abramowitz and Stegun, 4.4.49)."""
-    ax, ay = absolute(x), absolute(y)
-    t = minimum(ax, ay) / maximum(maximum(ax, ay), 1e-20)
-    s = t * t
-    high = ((0.0028662257 * s - 0.0161657367) * s + 0.0429096138) * s - 0.0752896400
-    low = ((0.1065626393 * s - 0.1420889944) * s + 0.1999355085) * s - 0.3333314528
-    angle = t * (1 + s * (low + high * (s * s) * (s * s))) * (0.5 / math.pi)
-    angle = where(ay > ax, 0.25 - angle, angle)
-    angle = where(x < 0, 0.5 - angle, angle)
-    return where(y < 0, 1 - angle, angle)
-
-
-@helper
 def _span(x1: Lanes, y1: Lanes, x2: Lanes, y2: Lanes, cos: float, sin: float, turn: float) -> tuple[Lanes, Lanes]:
     """The beams swept anticlockwise from point 1 to point 2. The end may pass a whole turn."""
-    begin = _turns(x1 * cos + y1 * sin, y1 * cos - x1 * sin)
-    width = _turns(x2 * cos + y2 * sin, y2 * cos - x2 * sin) - begin
+    begin = turns(x1 * cos + y1 * sin, y1 * cos - x1 * sin)
+    width = turns(x2 * cos + y2 * sin, y2 * cos - x2 * sin) - begin
     width = maximum(width - round_down(width + 0.25), 0)  # rounding can reverse an edge-on wall
     slack = SLACK / (2 * math.pi)
     return (begin - slack) * turn, (begin + width + slack) * turn

@@ -147,11 +147,11 @@ def erase_gone(
             dx, dy = column + (code % 15 + 0.5) / 15 - x, row + (code // 15 + 0.5) / 15 - y
             distance = math.sqrt(dx * dx + dy * dy) * cell
             middle = bin_at(angles, dx * cos + dy * sin, dy * cos - dx * sin)
-            spread = 1 + int(0.04 / (distance + 1e-6) * per_radian)
-            gone = spread <= middle < len(bins) - spread
+            gone = 0 <= middle < len(bins) and bins[middle] > distance + 0.06
             if gone:
-                beyond = max_range
-                for i in range(middle - spread, middle + spread + 1):
+                spread = 1 + int(0.04 / (distance + 1e-6) * per_radian)
+                beyond = max_range * (spread <= middle < len(bins) - spread)
+                for i in range(max(middle - spread, 0), min(middle + spread + 1, len(bins))):
                     beyond = min(beyond, bins[i])
                 # No return proves nothing, since a blind sector reads the same, unless it is dead ahead.
                 gone = beyond > distance + 0.06 and (beyond < max_range or abs(wrap(angles[middle])) < 0.5)

@@ -9,7 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from core.compiling import helper
-from core.simd import WIDTH, Lanes, absolute, aligned_copy, load, maximum, minimum, repeat, sqrt, store, where
+from core.simd import (
+    WIDTH,
+    Lanes,
+    absolute,
+    aligned_copy,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    repeat,
+    smallest,
+    sqrt,
+    store,
+    where,
+)
 from core.trigonometry import cos_sin
 from robot.model import Robot
 from robot.motion import Dynamics, Motion, dynamics_of
@@ -101,11 +115,17 @@ def _steer(vehicle: Vehicle, seconds: float, ahead: Lanes, aside: Lanes, turn_ra
 @helper
 def _is_clear(course: Course, x: Lanes, y: Lanes, by_x: Lanes, by_y: Lanes) -> int:
     nearest, inverse = repeat(math.inf), 1 / (by_x * by_x + by_y * by_y + 1e-9)
-    for i in range(course.wall_count):
-        dx, dy = course.walls[0, i] - x, course.walls[1, i] - y
-        share = minimum(maximum((dx * by_x + dy * by_y) * inverse, 0.3), 1)
-        dx, dy = dx - by_x * share, dy - by_y * share
-        nearest = minimum(nearest, dx * dx + dy * dy)
+    left, right = smallest(minimum(x, x + by_x)) - course.room, course.room - smallest(0 - maximum(x, x + by_x))
+    bottom, top = smallest(minimum(y, y + by_y)) - course.room, course.room - smallest(0 - maximum(y, y + by_y))
+    for first in range(0, course.wall_count, WIDTH):
+        xs, ys = load(course.walls, first), load(course.walls, course.walls.shape[1] + first)
+        near = (xs >= left) & (xs <= right) & (ys >= bottom) & (ys <= top)
+        while near:
+            i, near = first + lowest_bit(near), near & (near - 1)
+            dx, dy = course.walls[0, np.uint64(i)] - x, course.walls[1, np.uint64(i)] - y
+            share = minimum(maximum((dx * by_x + dy * by_y) * inverse, 0.3), 1)
+            dx, dy = dx - by_x * share, dy - by_y * share
+            nearest = minimum(nearest, dx * dx + dy * dy)
     return int(nearest > course.room * course.room)
 
 

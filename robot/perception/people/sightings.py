@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.compiling import helper, record
+from core.compiling import helper, integer, record
 from core.geometry import relative
+from core.simd import WIDTH, load, sqrt, store, where
 from core.trigonometry import cos_sin
-from robot.perception.binning import bin_at
+from robot.perception.binning import bin_at, places_of, range_at, returns_from
 
 # A piece of a scan, in the odometry's frame. (x, y) is its centre, and (near_x, near_y) a point on its surface.
 #   whole    nothing hides either of its edges
@@ -24,7 +25,8 @@ SLACK, SLACK_PER_METRE = 0.04, 0.012  # m by which odometry may misplace a point
 
 class Scanner(NamedTuple):
     angles: np.ndarray  # (bins,) from straight ahead
-    directions: np.ndarray  # (bins, 2)
+    rays: np.ndarray  # as `BinnedScan` has them
+    hints: np.ndarray  # (bins, padded) scratch space for `_screen`
     x: float  # the lidar's place on the robot
     y: float
     max_range: float
@@ -40,7 +42,7 @@ def sight_past(ranges: np.ndarray, pose: np.void, scanner: Scanner, x: float, y:
     if not (spread <= middle < bins - spread or bins * spacing > 6.27):
         return -math.inf
     for i in range(middle - spread, middle + spread + 1):
-        seen = min(seen, ranges[i % bins])
+        seen = min(seen, ranges[i - bins * (i >= bins)])
     return seen - distance
 
 
@@ -66,9 +68,32 @@ class Look(NamedTuple):
 
 
 @helper
-def _has_arrived(look: Look, x: float, y: float) -> bool:
+def _screen(look: Look) -> None:
+    """Give each bin a bit for each earlier scan whose nearest beam saw past its return. Few have any."""
+    scanner, bins = look.scanner, len(look.ranges)
+    for i in range(0, bins, WIDTH):
+        store(scanner.hints, i, 0)
     for k in range(len(look.poses)):
-        if sight_past(look.earlier[k], look.poses[k], look.scanner, x, y) > JUMP + 3 * look.noise:
+        from_x, from_y = relative(look.x, look.y, look.poses[k])
+        cos, sin = cos_sin(look.heading - look.poses[k]["heading"])
+        for i in range(0, bins, WIDTH):
+            if load(look.ranges, i) < FARTHEST + WIDEST:
+                x, y = returns_from(look.ranges, scanner.rays, i)
+                x, y = x * cos - y * sin + (from_x - scanner.x), x * sin + y * cos + (from_y - scanner.y)
+                past = range_at(look.earlier[k], places_of(scanner.angles, x, y)) - sqrt(x * x + y * y)
+                store(scanner.hints, i, load(scanner.hints, i) + where(past > JUMP + 3 * look.noise, 1 << k, 0))
+
+
+@helper
+def _has_arrived(look: Look, i: int) -> bool:
+    """Whether bin i's return stands where an earlier scan saw free floor."""
+    hints = int(look.scanner.hints[i])
+    if not hints:
+        return False
+    along_x, along_y = cos_sin(look.heading + look.scanner.angles[i])
+    x, y = look.x + look.ranges[i] * along_x, look.y + look.ranges[i] * along_y
+    for k in range(len(look.poses)):
+        if hints >> k & 1 and sight_past(look.earlier[k], look.poses[k], look.scanner, x, y) > JUMP + 3 * look.noise:
             return True
     return False
 
@@ -78,7 +103,8 @@ def _describe(look: Look, first: int, stop: int, sighting: np.void) -> bool:
     """Fill in `sighting` from a run of returns. Returns whether it is small enough to be someone."""
     ranges, angles, last, distance = look.ranges, look.scanner.angles, stop - 1, 0.0
     for i in range(first, stop):
-        distance += ranges[i] / (stop - first)
+        distance += ranges[i]
+    distance /= stop - first
     width = (stop - first) * (angles[1] - angles[0]) * distance
     if (
         distance > min(FARTHEST, 0.98 * look.scanner.max_range)
@@ -90,7 +116,7 @@ def _describe(look: Look, first: int, stop: int, sighting: np.void) -> bool:
     sighting["x"], sighting["y"] = look.x + depth * along_x, look.y + depth * along_y
     sighting["near_x"], sighting["near_y"] = look.x + near * along_x, look.y + near * along_y
     sighting["width"], sighting["whole"], sighting["taken"] = width, False, False
-    sighting["arrived"] = _has_arrived(look, sighting["near_x"], sighting["near_y"])
+    sighting["arrived"] = _has_arrived(look, (first + last) // 2)
     return True
 
 
@@ -99,10 +125,8 @@ def _find_beside_wall(look: Look, first: int, stop: int, sightings: np.ndarray, 
     """Someone who brushes a wall is one piece with it, but stands on floor that was free. Returns the new count."""
     ranges, angles, i, began, probes = look.ranges, look.scanner.angles, first, first, 0
     while count < len(sightings) and (i < stop or probes):
-        is_new, apart = False, int(PROBES_APART / (ranges[min(i, stop - 1)] * (angles[1] - angles[0]))) + 1
-        if i < stop and ranges[i] < BESIDE_WALLS_WITHIN:
-            along_x, along_y = cos_sin(look.heading + angles[i])
-            is_new = _has_arrived(look, look.x + ranges[i] * along_x, look.y + ranges[i] * along_y)
+        apart = int(PROBES_APART / (ranges[min(i, stop - 1)] * (angles[1] - angles[0]))) + 1
+        is_new = i < stop and ranges[i] < BESIDE_WALLS_WITHIN and _has_arrived(look, integer(i))
         if probes > 1 and not is_new:
             count += _describe(look, began, min(i, stop), sightings[count])
         began, probes, i = began if probes else i, (probes + 1) * is_new, i + apart
@@ -118,6 +142,7 @@ def find(
     spacing, (cos, sin) = scanner.angles[1] - scanner.angles[0], cos_sin(reading["heading"])
     x, y = reading["x"] + scanner.x * cos - scanner.y * sin, reading["y"] + scanner.x * sin + scanner.y * cos
     look, count, stop = Look(ranges, scanner, float(noise), x, y, reading["heading"], earlier, poses), 0, 0
+    _screen(look)
     while stop < len(ranges) and count < len(sightings):
         first, stop = stop, _end_of_piece(ranges, stop, spacing, noise)
         if _describe(look, first, stop, sightings[count]):

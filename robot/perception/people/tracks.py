@@ -10,7 +10,8 @@ import numpy as np
 
 from core.compiling import helper, integer, kernel, record
 from core.geometry import relative
-from robot.perception.binning import BinnedScan
+from core.simd import WIDTH, aligned_zeros, lowest_bit
+from robot.perception.binning import BinnedScan, returns_from
 from robot.perception.people.sightings import JUMP, SIGHTING, WIDEST_LEG, Scanner, find, sight_past
 from robot.readings import Readings
 
@@ -222,7 +223,7 @@ def _keep_scan(ranges: np.ndarray, reading: np.void, anew: bool, scans: np.ndarr
             poses[k]["x"], poses[k]["y"], poses[k]["heading"] = reading["x"], reading["y"], reading["heading"]
             poses[k]["stamp"], poses[k]["serial"] = reading["stamp"], reading["serial"]
             for i in range(len(ranges)):
-                scans[k, i] = ranges[i]
+                scans[k, np.uint64(i)] = ranges[np.uint64(i)]
 
 
 @helper
@@ -246,7 +247,7 @@ def is_within(discs: np.ndarray, x: float, y: float) -> bool:
 
 @kernel
 def _mark_still(
-    status: np.ndarray, everyone: np.ndarray, ranges: np.ndarray, directions: np.ndarray, discs: np.ndarray,
+    status: np.ndarray, everyone: np.ndarray, ranges: np.ndarray, rays: np.ndarray, discs: np.ndarray,
     counts: np.ndarray, still: np.ndarray,
 ) -> None:  # fmt: skip
     for robot in range(len(ranges)):
@@ -255,8 +256,14 @@ def _mark_still(
         counts[robot] = _list_in_view(status[robot], everyone[robot], np.bool_(True), discs[robot], integer(0))
         people = _list_in_view(status[robot], everyone[robot], np.bool_(False), discs[robot], counts[robot])
         for i in range(ranges.shape[1]):
-            x, y = ranges[robot, i] * directions[i, 0], ranges[robot, i] * directions[i, 1]
-            still[robot, i] = not is_within(discs[robot, :people], x, y)
+            still[robot, np.uint64(i)] = True
+        for first in range(0, ranges.shape[1] * (people > 0), WIDTH):
+            (x, y), moving = returns_from(ranges[robot], rays, first), 0
+            for disc in discs[robot, :people]:
+                moving |= (x - disc[0]) * (x - disc[0]) + (y - disc[1]) * (y - disc[1]) < disc[2] ** 2
+            moving &= (1 << min(ranges.shape[1] - first, WIDTH)) - 1
+            while moving:
+                still[robot, first + lowest_bit(moving)], moving = False, moving & (moving - 1)
 
 
 class People:
@@ -274,7 +281,7 @@ class People:
         self.walking, self.counts = np.zeros((count, TRACKS, 3)), np.zeros(count, np.int64)
         self.still, poses["serial"] = np.ones(bins.surface.shape, bool), -1
         x, y, _ = map(float, readings.robot.lidar.pose)
-        self._scanner = Scanner(bins.angles, bins.directions, x, y, bins.max_range)
+        self._scanner = Scanner(bins.angles, bins.rays, aligned_zeros(bins.rays.shape[1]), x, y, bins.max_range)
         scratch = (np.zeros(SIGHTINGS, SIGHTING), np.zeros(TRACKS, np.int64), np.zeros(TRACKS))
         earlier = np.zeros((count, EARLIER, len(bins.angles)), np.float32)
         self._memory = (earlier, poses, np.zeros(count), np.zeros(count), *scratch, self.tracks)
@@ -283,7 +290,8 @@ class People:
         bins = readings.perceive(BinnedScan)
         sensed, free = bins.sensed, bins.shortest
         if readings.measured is not None:
-            sensed = np.where(bins.least_of(readings.measured), sensed, np.float32(bins.max_range))
+            sensed = aligned_zeros(*sensed.shape)
+            sensed[:] = np.where(bins.least_of(readings.measured), bins.sensed, bins.max_range)
             free = free * (free < bins.max_range) if readings.loses_returns else free
         _follow(readings.status, sensed, bins.shortest, free, bins.noise, self._scanner, *self._memory)
-        _mark_still(readings.status, self.tracks, bins.surface, bins.directions, self.walking, self.counts, self.still)
+        _mark_still(readings.status, self.tracks, bins.surface, bins.rays, self.walking, self.counts, self.still)
