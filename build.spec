@@ -20,7 +20,7 @@ analysis = Analysis(
     ["main.py"],
     datas=[("assets", "assets"), ("maps", "maps"), ("LICENSE", "."), *collect_data_files("optuna.storages", include_py_files=True)],
     hiddenimports=[*(name for package in (*OWN, "rosbags", "cyclonedds") for name in collect_submodules(package)), "onnx", "onnxscript", "optuna", "tensorboardX"],
-    excludes=["tkinter", "ray", "stable_baselines3", "irsim", "onnxruntime", "pytest", "mypy", "IPython", "imageio"],
+    excludes=["tkinter", "ray", "stable_baselines3", "irsim", "mujoco", "pytorch_mppi", "onnxruntime", "pytest", "mypy", "IPython", "imageio"],
     # numba caches a kernel by its source file, and onnxscript reads its own, so those must be real files.
     module_collection_mode=dict.fromkeys(("core", "robot", "simulator", "agents", "ensemble", "deploy", "onnxscript"), "py"),
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
@@ -29,7 +29,9 @@ binaries, datas = (
     [entry for entry in entries if not UNUSED.match(entry[0].replace("\\", "/")) and "__pycache__" not in entry[0]]
     for entries in (analysis.binaries, analysis.datas)
 )
-executable = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="QuorumNav", console=False, icon="assets/icon.png")
+# On Windows only a console program can print. It hides the console that a double-click makes for it.
+console = {"console": True, "hide_console": "hide-early"} if sys.platform == "win32" else {"console": False}
+executable = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="QuorumNav", icon="assets/icon.png", **console)
 folder = COLLECT(executable, binaries, datas, name="QuorumNav")
 if sys.platform == "linux" and shutil.which("strip"):  # only the largest: stripping breaks the libraries that wheels patch
     for pattern in ("torch/lib/libtorch_*.so", "llvmlite/binding/*.so", "libpython*"):

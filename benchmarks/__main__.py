@@ -5,7 +5,18 @@ import os
 import sys
 
 GROUPS = {
-    "speed": ("stepping", "trigonometry", "peers", "evaluation", "maps", "startup", "window", "latency"),
+    "speed": (
+        "stepping",
+        "trigonometry",
+        "peers",
+        "cores",
+        "mppi",
+        "evaluation",
+        "maps",
+        "startup",
+        "window",
+        "latency",
+    ),
     "quality": (
         "scans",
         "learning",
@@ -22,7 +33,7 @@ GROUPS = {
         "intervals",
         "thesis_a2c",
     ),
-    "endurance": ("kills", "monkey", "soak", "executable"),
+    "endurance": ("kills", "monkey", "soak", "executable", "bundle"),
 }
 MODULES = {name: f"benchmarks.{group}.{name}" for group, names in GROUPS.items() for name in names}
 

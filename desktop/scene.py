@@ -139,7 +139,10 @@ class Scene:
         self.placings = 0
         self._loading: Job | None = None
         self._mended: set[Path] = set()  # the files that `mend` has made, and may write again
-        choices = replace(Choices() if request.screenshot else remembered, **given)
+        choices = Choices() if request.screenshot else remembered
+        if given.get("driver", choices.driver) == "thesis":
+            choices = replace(choices, **THESIS)
+        choices = replace(choices, **given)
         try:
             drive = build_drive(choices, shell.library)
         except NeedsScaleError as error:
@@ -282,14 +285,18 @@ class Scene:
             driver = fallback
         self.change(robot=robot, driver=driver)
 
+    @property
+    def _shows_thesis(self) -> bool:
+        """Whether the thesis's experiment is on. Its lack of a guard must not outlast it."""
+        return not self.drive.guarded and all(one.name.startswith("thesis-") for one in self.drive.ensemble.members)
+
     def set_driver(self, name: str) -> None:
         """Hand over in mid-episode, unless the new driver needs another robot or task."""
         ensemble, drive = as_ensemble(self.shell.library.driver(name)), self.drive
-        is_experiment = not drive.guarded and all(one.name.startswith("thesis-") for one in drive.ensemble.members)
         if name == "thesis":
             self.change(driver=name, **THESIS)
             self.shell.tell(THESIS_WORDS)
-        elif is_experiment:  # its lack of a guard must not outlast it
+        elif self._shows_thesis:
             self.change(driver=name, robot="", guard=True)
         elif misfit(ensemble, drive.robot):
             self.change(driver=name, robot="")
@@ -315,7 +322,7 @@ class Scene:
     def remember(self) -> None:
         saved, choices = self.shell.preferences, self.choices
         saved.map = choices.map if isinstance(choices.map, str) else saved.map
-        saved.driver, saved.robot, saved.guard = choices.driver, choices.robot, choices.guard
+        saved.driver, saved.robot, saved.guard = choices.driver, choices.robot, choices.guard or self._shows_thesis
         saved.walkers = choices.walkers
 
     def _ask_for_scale(self, source: str, error: NeedsScaleError) -> None:

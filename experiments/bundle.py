@@ -1,4 +1,4 @@
-"""Retrains the bundled agents: `python -m experiments.bundle [NAME]...`."""
+"""Retrains the bundled agents: `python -m experiments.bundle [NAME]...`. The thesis's must be named."""
 
 import sys
 import tempfile
@@ -15,7 +15,7 @@ from experiments.workers import open_workers
 FOLDER = ASSETS / "agents"
 
 
-def retrain(name: str, recipe: dict[str, Any], folder: Path = FOLDER) -> None:
+def retrain(name: str, recipe: dict[str, Any], folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         end = Run(make_plan(**recipe), Path(scratch)).train()
     if end.state != "finished" or end.agent is None:
@@ -24,13 +24,14 @@ def retrain(name: str, recipe: dict[str, Any], folder: Path = FOLDER) -> None:
     print(name, end.agent.record, f"{end.seconds:.0f} s", flush=True)
 
 
-def main(names: list[str]) -> None:
+def retrain_all(names: list[str], folder: Path = FOLDER) -> None:
     recipes = read_toml(FOLDER / "recipes.toml")
     for name in set(names) - set(recipes):
         sys.exit(f"No recipe named '{name}'. {suggest(name, recipes)}")
+    usual = [name for name, recipe in recipes.items() if recipe["preset"] != "thesis"]
     with open_workers() as workers:
-        workers.map(retrain, [(name, recipes[name]) for name in names or recipes])
+        workers.map(retrain, [(name, recipes[name], folder) for name in names or usual])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    retrain_all(sys.argv[1:])

@@ -25,6 +25,9 @@ jobs:
           python-version-file: .python-version
       - run: python dev.py test
       - run: python dev.py build
+      - name: Its commands print
+        run: dist/QuorumNav/QuorumNav robot info jackal | grep -i jackal
+        shell: bash
       - uses: actions/upload-artifact@v4
         with:
           name: QuorumNav-${{ matrix.system }}

@@ -16,15 +16,12 @@ from agents.algorithms.settings import DQNSettings
 from agents.networks.architecture import Weights
 from agents.networks.inference import Inference, NetworkMaker
 from agents.networks.tensors import section
+from robot.driver import choose
 
 
 def action_values(advantages: Any, values: Any) -> Any:
     """(B, actions) Q = V + A − mean A, from arrays or tensors of (B, actions) advantages and (B,) values."""
     return advantages + (values - advantages.mean(axis=1))[:, None]
-
-
-def best_allowed(scores: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-    return np.asarray(np.where(action_masks, scores, -np.inf).argmax(axis=1))
 
 
 def targets_of(sample: Sample, online: Inference, target: Inference, gap_weight: float) -> np.ndarray:
@@ -33,11 +30,11 @@ def targets_of(sample: Sample, online: Inference, target: Inference, gap_weight:
     The last term widens the gaps between a navigator's values, which are smaller than the network's error.
     """
     rows = np.arange(len(sample.actions))
-    best_next = best_allowed(online(sample.next_observations)[0], sample.next_action_masks)
+    best_next = choose(online(sample.next_observations)[0], sample.next_action_masks)
     targets = sample.returns + sample.next_discounts * action_values(*target(sample.next_observations))[rows, best_next]
     if gap_weight:
         advantages, _ = target(sample.observations)
-        gaps = advantages[rows, best_allowed(advantages, sample.action_masks)] - advantages[rows, sample.actions]
+        gaps = advantages[rows, choose(advantages, sample.action_masks)] - advantages[rows, sample.actions]
         targets -= gap_weight * gaps
     return np.asarray(targets)
 
@@ -79,7 +76,7 @@ class DQN(Learner):
         scores = np.where(
             greedy[:, None], self.online(task.observations, greedy)[0], self.rng.random(task.allowed.shape)
         )
-        self.replay_buffer.step(actions := best_allowed(scores, task.allowed))
+        self.replay_buffer.step(actions := choose(scores, task.allowed))
         return actions
 
     def _set_target(self, weights: Weights) -> None:

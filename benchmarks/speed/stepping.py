@@ -120,6 +120,22 @@ def memory_floor() -> float:
     return 1e6 / rate(lambda: (np.copyto(scans, source), scans.min()), ROBOTS)
 
 
+def realistic(worlds: list[World]) -> list[tuple[Any, ...]]:
+    """Geometric means. The peer's scan is always the Turtlebot's."""
+    cases: dict[str, dict[str, Any]] = {
+        "the default preset": {},
+        "the hard preset, 10 people": {"preset": "hard", "walkers": 10, "count": 128},
+        "jackal, with the pooled observation": {"robot": "jackal", "count": 128},
+    }
+    rows = []
+    for name, settings in cases.items():
+        stepped = ((world, *vector_rate(world, **settings)) for world in worlds)
+        rates = [(ours, every_beam_rate(world, poses)) for world, ours, poses in stepped]
+        ours, theirs = np.exp(np.log(rates).mean(axis=0)).tolist()
+        rows.append((name, ours, theirs, ours / theirs))
+    return rows
+
+
 def run() -> None:
     print(f"\nWriting a scan and reading it once takes {memory_floor():.2f} µs.")
     willow = replace(load_map(data(WILLOW)), name="Willow Garage")
@@ -138,6 +154,8 @@ def run() -> None:
         6, ("geometric mean of the six", "", *np.exp(np.log([row[2:] for row in rows[:6]]).mean(axis=0)).tolist())
     )
     show(("Map", "Obstacles", "Vector env, steps/s", "Every beam, scans/s", "Ratio"), rows)
+
+    show(("Over the six maps", "Steps/s", "Every beam, scans/s", "Ratio"), realistic(worlds[:6]))
 
     rows = [(world.name, single_rate(world), ir_sim_rate(world)) for world in (worlds[0], worlds[3], worlds[5])]
     show(("Map", "Single env, steps/s", "IR-SIM, steps/s", "Ratio"), [(*row, row[1] / row[2]) for row in rows])

@@ -197,6 +197,8 @@ def test_one_menu_entry_is_the_thesiss_experiment(user):
         "vote",
         3,
     )
+    user.restart()
+    assert not user.app.scene.drive.guarded and user.app.shell.preferences.guard  # for any other driver
     user.pick("Driver", "quorum")
     user.settle()
     assert user.app.scene.drive.guarded

@@ -62,6 +62,13 @@ def test_a_budget_of_steps_is_reproducible(tmp_path):
     assert first == again != other
 
 
+@pytest.mark.parametrize("changes", [{}, {"continuous": True}, {"algorithm": "nes"}])
+def test_a_run_on_two_threads_uses_every_robot_and_is_reproducible(tmp_path, changes):
+    first, again = (Run(plan(**changes), tmp_path / name).train(threads=2) for name in "ab")
+    assert first.agent.digest == again.agent.digest
+    assert 10_000 <= first.steps == again.steps < 50_000
+
+
 def test_the_best_checkpoint_is_the_one_kept(tmp_path):
     end = Run(plan(steps=60_000, validations=6), tmp_path).train()
     best = max(

@@ -9,7 +9,7 @@ from agents.algorithms.parts.learner import Learner, entropy_of
 from agents.algorithms.settings import SearchSettings
 from core.task import Outcome
 from robot.actions import blend
-from robot.driver import softmax
+from robot.driver import choose, softmax
 
 
 def robots_needed(settings: SearchSettings) -> int:
@@ -58,7 +58,7 @@ class Population:
             logits, _ = self._members(task.observations, running)
             if settings.sampled:  # the best score after Gumbel noise is a draw; all members get the same noise
                 logits = logits + np.tile(self.rng.gumbel(size=(settings.episodes, logits.shape[1])), (len(members), 1))
-            actions = np.where(task.allowed, logits, -np.inf).argmax(axis=1)
+            actions = choose(logits, task.allowed)
             if self._scaled_table is None:
                 task.step(actions)
             else:
