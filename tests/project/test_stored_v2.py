@@ -29,7 +29,7 @@ def version_2(home):
 
 def test_a_map_with_people(home):
     world = load_map(home / "maps/lab.toml")
-    assert (world.bounds, world.walkers, world.people) == ((0, 0, 8, 5), 1, "strolling, trolleys=0.5")
+    assert (world.bounds, world.walkers, world.people.typical, world.people.trolleys) == ((0, 0, 8, 5), 1, 0.8, 0.5)
     assert np.array(world.walks).tolist() == [[[1, 4], [5, 4]]] and len(world.low) == 1
 
 
@@ -59,8 +59,8 @@ def test_a_race_result():
 
 def test_the_last_comparison(home):
     findings = load_findings(home / "last/comparison.json")
-    assert [(line.label, len(line.endings)) for line in findings.lines] == [("quorum", 2), ("ppo", 2), ("dwa", 2)]
-    assert len(findings.question.trials()) == 1
+    assert [len(line.endings) for line in findings.lines] == [2] * 6 + [4] * 3
+    assert findings.headline.startswith("quorum leads") and len(findings.question.trials()) == 2
 
 
 def test_the_last_replay(home):
