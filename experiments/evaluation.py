@@ -30,7 +30,7 @@ MAX_EPISODES = 1_000_000
 
 
 class Trial:
-    """Numbered episodes at one map_set, the same for every driver. `rules` are those of `simulator.packed.Rules`."""
+    """Numbered episodes on one set of maps, the same for every driver. `rules` are those of `Rules`."""
 
     def __init__(
         self,
@@ -257,7 +257,7 @@ def evaluate(
     drivers: Sequence[Driver], maps: Sequence[MapSource], episodes: int = 100, seed: int = 0,
     robot: str | Robot | None = None, keep_paths: bool = False, **rules: Any,
 ) -> list[Result]:  # fmt: skip
-    """Every driver on every map, driver by driver. `rules` are those of `simulator.packed.Rules`."""
+    """Every driver on every map, driver by driver. `rules` are those of `Rules`."""
     chosen = robot_for(drivers, robot, rules.get("task", "goal"))
     trials = [Trial(map_set, chosen, episodes, seed, **rules) for map_set in load_map_sets(maps, chosen.girth)]
     return run_trials(drivers, trials, keep_paths)

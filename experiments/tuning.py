@@ -10,9 +10,11 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from agents.algorithms.settings import NESSettings
 from agents.classical import CLASSICAL
-from agents.training.plan import Plan
+from agents.training.plan import Plan, make_plan
 from agents.training.provenance import fingerprint
 from agents.training.run import Run, Snapshot
 from agents.training.storage import plan_table
@@ -131,15 +133,16 @@ def _classical_trials(episodes: int) -> list[Trial]:
     return [*trials, Trial(MapSet("courses", courses), jackal, len(courses), time_limit=30)]
 
 
-def _same_subject(stored: Any, subject: Plan | str) -> bool:
+def _as_begun(stored: Any, subject: Plan | str) -> Plan | str | None:
+    """The subject with the defaults that its study began with, or None if the study is of something else."""
     if isinstance(stored, str) or isinstance(subject, str):
-        return bool(stored == subject)
+        return subject if stored == subject else None
     plan = convert(stored, Plan)
     if plan.version == 1 and plan.rules.max_steps == 1000:  # that version's default
-        plan = msgspec.structs.replace(
-            plan, rules=msgspec.structs.replace(plan.rules, max_steps=subject.rules.max_steps)
-        )
-    return msgspec.structs.replace(plan, version=subject.version) == subject
+        plan = replace(plan, rules=replace(plan.rules, max_steps=subject.rules.max_steps))
+    if plan.nes == NESSettings() and subject.nes == make_plan("nes").nes:  # likewise
+        subject = replace(subject, nes=plan.nes)
+    return subject if plan_table(replace(plan, version=subject.version)) == plan_table(subject) else None
 
 
 def tune(
@@ -154,7 +157,7 @@ def tune(
     if holds_anything(folder) and not (folder / STUDY).exists():
         raise UserError(f"{folder}: the folder is not empty, and holds no study. Choose another.")
     with claim(folder):
-        study = _open_study(folder, subject)
+        study, subject = _open_study(folder, subject)
         states, space = optuna.trial.TrialState, _space(name)
         pending: dict[Future[TrialResult], Any] = {}
         while (done := len(study.get_trials(False, (states.COMPLETE, states.PRUNED)))) < trials:
@@ -180,7 +183,7 @@ def tune(
         return float(study.best_value), folder / BEST
 
 
-def _open_study(folder: Path, subject: Plan | str) -> Any:
+def _open_study(folder: Path, subject: Plan | str) -> tuple[Any, Plan | str]:
     """Trials that an interruption left unfinished are marked as failed, and replaced."""
     optuna = _optuna()
     # The path stays out of the URL, since SQLAlchemy's versions disagree on how to escape one.
@@ -193,7 +196,7 @@ def _open_study(folder: Path, subject: Plan | str) -> Any:
     )
     about = {"version": 1, "subject": msgspec.json.decode(msgspec.json.encode(subject))}
     earlier = study.user_attrs.get("about", about)["subject"]
-    if not _same_subject(earlier, subject):
+    if not (begun := _as_begun(earlier, subject)):
         raise UserError(
             f"{folder}: the study there tunes something else, or with other settings. Choose another folder."
         )
@@ -202,7 +205,7 @@ def _open_study(folder: Path, subject: Plan | str) -> Any:
         if study.user_attrs.get("maps", maps) != maps:
             raise UserError(f"{folder}: the study's maps have changed since its earlier trials. Choose another folder.")
         study.set_user_attr("maps", maps)
-    study.set_user_attr("about", about)
+    study.set_user_attr("about", about | {"subject": msgspec.json.decode(msgspec.json.encode(begun))})
     for trial in study.get_trials(False, (optuna.trial.TrialState.RUNNING,)):
         study.tell(trial.number, state=optuna.trial.TrialState.FAIL)
-    return study
+    return study, begun

@@ -41,12 +41,12 @@ def drivers_legend(ui: Ui, row: Box, names: Sequence[str]) -> None:
             _caption(ui, row, short(name))
 
 
-def world_legend(ui: Ui, row: Box, people: bool = True) -> None:
+def world_legend(ui: Ui, row: Box) -> None:
     """What is on the map. It is cut from the left of `row`."""
     marks = [
         ("robot", COLOURS.robot, 0),
         ("goal", COLOURS.good, px(1.5)),
-        *[("person", COLOURS.walker, px(1))] * people,
+        ("person", COLOURS.walker, px(1)),
     ]
     for words, colour, width in marks:
         x, y = row.cut_left(14, 4).center

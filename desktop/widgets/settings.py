@@ -43,7 +43,7 @@ def as_value(path: str, text: str, like: Any) -> Any:
 
 def edit_settings(
     ui: Ui, column: Box, helps: Mapping[str, str], values: Mapping[str, Any], edits: dict[str, str],
-    choices: Callable[[str], Sequence[str]] = lambda path: (), titles: Callable[[str], str] = title_of,
+    choices: Callable[[str], Sequence[str]] = lambda path: (),
 ) -> None:  # fmt: skip
     """Rows cut from the top of `column`. `edits` holds the text of each setting that differs from `values`."""
     for path in (path for path in helps if path in values):
@@ -51,7 +51,7 @@ def edit_settings(
         field, text, title = (
             row.cut_left(FIELD + min(8 * max(len(usual) - 20, 0), 200), 10),
             edits.get(path, usual),
-            titles(path),
+            title_of(path),
         )
         if isinstance(values[path], bool):
             text = as_text(toggle(ui, field, title, text == "on"))

@@ -32,7 +32,7 @@ class Entry(Settings, frozen=True, kw_only=True):
     """One person's race. It holds its own figures and path, so it needs no simulator to be read."""
 
     version: Literal[1, 2] = 2
-    worlds: str = ""  # the fingerprint of the map_set, with its own walkers and faults; version 1 has none
+    worlds: str = ""  # the fingerprint of the maps, with its own walkers and faults; version 1 has none
     player: str
     when: str  # ISO 8601, in UTC
     map: str

@@ -1,6 +1,7 @@
 """Files as each released format wrote them. They are never regenerated."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from ensemble.catalogue import load_driver
 from experiments.evaluation import Trial, evaluate
 from experiments.interactive.leaderboard import load_entries, other_entries
 from experiments.tuning import tune
-from experiments.workers import open_workers
+from experiments.workers import Workers, open_workers
 from simulator.worlds.formats import load_map
 from simulator.worlds.map_sets import load_map_sets
 from tests.support.builders import ROBOT
@@ -96,3 +97,11 @@ def test_a_tuning_study(home):
     with open_workers() as workers:
         assert tune(plan, home / "studies/a2c", 2, workers)[0] == pytest.approx(0.478958)
     assert make_plan("a2c", config=home / "studies/a2c/best.toml").generated_maps == 7
+
+
+def test_a_study_of_nes_goes_on_with_the_network_that_it_began_with(home):
+    small = {"steps": 500, "generated_maps": 2, "validation_episodes": 2, "validations": 1}
+    begun = make_plan("nes", nes={"hidden": [16], "directions": 64, "episodes": 4}, **small)
+    for trials, plan in enumerate((begun, make_plan("nes", **small), make_plan("nes", **small)), 1):
+        _, best = tune(plan, home / "studies/nes", trials, Workers(ThreadPoolExecutor(1).submit, 1))
+        assert make_plan("nes", config=best).nes.hidden == (16,)
