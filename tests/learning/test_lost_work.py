@@ -13,7 +13,7 @@ import pytest
 
 from agents.agent import WEIGHTS, load_agent, runs_folder
 from agents.training.run import Run
-from agents.training.storage import CHECKPOINT, load_plan
+from agents.training.storage import CHECKPOINT, load_plan, plan_table
 from core.errors import UserError
 from core.files import write_atomically
 from core.settings import to_toml
@@ -70,7 +70,7 @@ def test_whatever_is_written_can_be_read(seed, write, tmp_path):
     folder = tmp_path / str(rng.choice(NAMES[2:4] + NAMES[5:]))
     asked = plan(str(rng.choice(["a2c", "dqn", "brs"])), 300, robot=str(tmp_path / "robot.toml"), generated_maps=2)
     end = Run(asked, folder).train()
-    assert load_plan(folder) == asked and load_agent(folder).digest == end.agent.digest
+    assert plan_table(load_plan(folder)) == plan_table(asked) and load_agent(folder).digest == end.agent.digest
 
     members = [load_driver(folder), load_driver("dwa"), load_driver("vote:ppo,dqn")]
     trust = {m.name: Trust(merit=rng.random(), situation=tuple(rng.normal(size=SITUATION))) for m in members}
