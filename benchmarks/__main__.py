@@ -9,6 +9,7 @@ GROUPS = {
         "stepping",
         "trigonometry",
         "peers",
+        "avx2",
         "cores",
         "mppi",
         "evaluation",

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ JOBS = [(_simulate,), (_foresee,), (_brake,), (_perceive, GridPlanner), (_percei
 def warm_up(report: Callable[[float], None]) -> None:
     """Fill the cache from other processes if it is empty, and then load it. `report` gets the share compiled."""
     if not _COMPILED.exists():
-        with contextlib.suppress(OSError):  # with nowhere to write a cache, this process must compile for itself
+        with contextlib.suppress(OSError, BrokenExecutor):  # with no cache or no workers, it compiles for itself below
             CACHE.mkdir(parents=True, exist_ok=True)
             _COMPILED.touch()
             with open_workers() as workers:

@@ -1,10 +1,12 @@
 """Unpacks the archive that `python dev.py build` made, and uses it with a clean environment and home. Linux only."""
 
 import json
+import shutil
 import subprocess
 import time
 
-from benchmarks.common import ROOT, NoDataError, first_frame, measured, scratch, show, virtual_screen
+from benchmarks.common import ROOT, NoDataError, data, first_frame, measured, scratch, show, virtual_screen
+from tests.support.ros_robot import driven
 
 ARCHIVE = ROOT / "dist" / "QuorumNav-linux.tar.xz"
 
@@ -12,6 +14,7 @@ ARCHIVE = ROOT / "dist" / "QuorumNav-linux.tar.xz"
 def run() -> None:
     if not ARCHIVE.exists():
         raise NoDataError("run `python dev.py build` first.")
+    bag = data("bags/neato_ros1.bag")
     with scratch() as folder, virtual_screen() as (screen, lit):
         subprocess.run(["tar", "-xf", ARCHIVE, "-C", folder], check=True)
         (home := folder / "home").mkdir()
@@ -46,8 +49,15 @@ def run() -> None:
             )
         )
         rows.append(("success on office of an agent trained in its window, %", 100 * results[0]["success"]))
+        subprocess.run([program, "--walkers", "10", "--screenshot", "people.png"], check=True, **clean)
+        replayed = json.loads(subprocess.check_output([program, "replay", bag, "--json"], **clean))
+        rows.append(("scans of a ROS recording replayed", replayed["scans"]))
+        with driven(2, folder, program=("env", f"HOME={home}", program)) as (robot, _):
+            rows.append(("drives the MuJoCo stand-in to a goal over ROS 2", "yes" if robot.reaches(3, 0, 0) else "no"))
+        shutil.copy(ROOT / "examples" / "convolution.py", home)
         for command in (
             "export quorum --out onnx",
+            "train ppo --plugin convolution.py --out own --seconds 1",
             "train acktr --out acktr --seconds 1",
             "tune a2c --out tuned --trials 1 --steps 2000",
         ):

@@ -22,6 +22,7 @@ from robot.readings import Readings
 
 SEEDS = 3
 STEPS = {"default": 600_000, "thesis": 36_000}
+HEADER = ("Learner", "Steps/s", "stable-baselines3", "Ratio, by seed", "Success", "Its success")
 
 
 class Adapter(VecEnv):
@@ -146,17 +147,25 @@ def side_by_side(algorithm: str, preset: str, seed: int) -> list[float]:
     ]
 
 
-def run() -> None:
+def compared(preset: str, *algorithms: str) -> list[tuple[object, ...]]:
     torch.set_num_threads(1)
     rows = []
-    for preset, algorithms in (("default", ("ppo", "a2c", "dqn")), ("thesis", ("a2c", "ppo"))):
-        for algorithm in algorithms:
-            rounds = np.array([side_by_side(algorithm, preset, seed) for seed in range(SEEDS)])
-            successes = [f"{share:.1%}" for share in rounds[:, 3:].mean(axis=0)] or ["", ""]
-            ratios = " / ".join(f"{ratio:.2f}" for ratio in rounds[:, 2])
-            rows.append((f"{algorithm}, {preset}", *np.median(rounds[:, :2], axis=0).tolist(), ratios, *successes))
+    for algorithm in algorithms:
+        rounds = np.array([side_by_side(algorithm, preset, seed) for seed in range(SEEDS)])
+        successes = [f"{share:.1%}" for share in rounds[:, 3:].mean(axis=0)] or ["", ""]
+        ratios = " / ".join(f"{ratio:.2f}" for ratio in rounds[:, 2])
+        rows.append((f"{algorithm}, {preset}", *np.median(rounds[:, :2], axis=0).tolist(), ratios, *successes))
+    return rows
+
+
+def run() -> None:
+    rows = compared("default", "ppo", "a2c", "dqn") + compared("thesis", "a2c", "ppo")
     for algorithm in ("acktr", "nes", "brs"):
         with scratch() as folder:
             end = Run(make_plan(algorithm, seconds=3, validations=1, validation_episodes=1), folder).train()
         rows.append((f"{algorithm}, default", end.steps_per_second, "", "", "", ""))
-    show(("Learner", "Steps/s", "stable-baselines3", "Ratio, by seed", "Success", "Its success"), rows)
+    show(HEADER, rows)
+
+
+if __name__ == "__main__":
+    show(HEADER, compared("default", "ppo", "a2c", "dqn"))

@@ -31,11 +31,12 @@ def test_the_wheel_has_one_name_and_runs_the_manual_among_a_users_own_packages(t
         "import importlib, pkgutil, quorumnav\n"
         "[importlib.import_module(m.name) for m in pkgutil.walk_packages(quorumnav.__path__, 'quorumnav.')]\n"
     )
-    command = "import sys\nfrom quorumnav.cli.app import main\nsys.argv[1:] = ['--screenshot', 'a.png']\nmain()"
-    code = "\n".join([*blocks("python.md", "python"), *blocks("real-robot.md", "python"), every_module, command])
+    code = "\n".join([*blocks("python.md", "python"), *blocks("real-robot.md", "python"), every_module])
     (work / "manual.py").write_text(code, "utf-8")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    subprocess.run([sys.executable, "manual.py"], cwd=work, env=environment, check=True)
+    window = ["-c", "from quorumnav.cli.app import main; main()", "--screenshot", "a.png"]
+    for arguments in (window, ["manual.py"]):
+        subprocess.run([sys.executable, *arguments], cwd=work, env=environment, check=True)
     assert (work / "a.png").exists()
 
 

@@ -170,9 +170,9 @@ class RosRobot:
 
 
 @contextmanager
-def driven(version, folder, *options, stamped=False):
+def driven(version, folder, *options, stamped=False, program=(sys.executable, Path(__file__).parents[2] / "main.py")):
     """The robot and the driving process, once that is ready for a goal."""
-    command = (sys.executable, Path(__file__).parents[2] / "main.py", "drive", "--ros", version, "--robot", "jackal")
+    command = (*program, "drive", "--ros", version, "--robot", "jackal")
     with network(version, folder), running(*command, *options, stdout=subprocess.DEVNULL) as process:
         robot = RosRobot(version, stamped)
         robot.run(600, lambda: robot.status == "there is no goal" or process.poll() is not None)
