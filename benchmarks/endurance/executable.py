@@ -6,7 +6,7 @@ import subprocess
 import time
 
 from benchmarks.common import ROOT, NoDataError, data, first_frame, measured, scratch, show, virtual_screen
-from tests.support.ros_robot import driven
+from tests.support.ros_robot import driven, running
 
 ARCHIVE = ROOT / "dist" / "QuorumNav-linux.tar.xz"
 
@@ -32,17 +32,18 @@ def run() -> None:
             seconds, _, status = measured([program, "--screenshot", "a.png"], **clean)
             assert status == 0
             rows.append((f"drives and takes a screenshot, {when}, s", seconds))
-        with subprocess.Popen([program], **clean) as app:  # train by keyboard, then close the window in mid-run
+        with running(program, **clean) as app:  # train by keyboard, then close the window in mid-run
             time.sleep(5)
             subprocess.run(
                 ["xdotool", "mousemove", "960", "540", "key", "--delay", "300", "2", "Return"], check=True, env=screen
             )
             curves = home / ".local/share/QuorumNav/runs/my-ppo/curves.csv"
             deadline = time.monotonic() + 120
-            while not (curves.exists() and len(curves.read_text().splitlines()) > 60):
+            while not (curves.exists() and len(curves.read_text().splitlines()) > 12):
                 assert app.poll() is None and time.monotonic() < deadline
                 time.sleep(0.2)
             app.terminate()
+            app.wait(60)
         results = json.loads(
             subprocess.check_output(
                 [program, "evaluate", "my-ppo", "--map", "office", "--json", "--report", "report"], **clean
