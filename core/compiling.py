@@ -1,31 +1,13 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled."""
 
-import hashlib
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 import numba
 import numpy as np
-import platformdirs
 
+from core.kernel_cache import Locator
 
-def fingerprint(root: Path) -> str:
-    """Names the cache. numba notices an edit only in a kernel's own file, not in the files that it draws on."""
-    digest = hashlib.sha256()
-    for package in ("core", "robot", "simulator", "agents", "ensemble", "deploy"):
-        for path in sorted((root / package).rglob("*.py")):
-            source = path.read_bytes()
-            if b"compiling import" in source or path.name in ("task.py", "people.py"):  # or holds their constants
-                digest.update(source)
-    return digest.hexdigest()[:12]
-
-
-CACHE = Path(
-    os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("QuorumNav", False),
-    "kernels-" + fingerprint(Path(__file__).parents[1]),
-)
 # Without numba's runtime there is no atomic reference count on each array passed between kernels.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
 # Wrap an argument in this, or numba compiles the callee again for each literal and each integer width.
@@ -36,13 +18,13 @@ single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and cache it in the user's cache folder."""
     config: Any = numba.config
-    previous, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
+    previous, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, f"{Locator.__module__}.{Locator.__name__}"
     try:
         return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
     except RuntimeError:  # there is nowhere to write a cache
         return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
     finally:
-        config.CACHE_DIR = previous
+        config.CACHE_LOCATOR_CLASSES = previous
 
 
 def specialised[F: Callable[..., Any]](function: F, *arguments: Any) -> F:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.classical.mppi import MPPI
-from core.compiling import CACHE
+from core.kernel_cache import CACHE
 from ensemble.catalogue import load_driver
 from experiments.workers import open_workers
 from robot.guard.braking import BrakingGuard
