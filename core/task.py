@@ -20,6 +20,7 @@ class Task(Protocol):
     robot's action and pays nothing: it starts a new episode, or waits if the task does not restart.
 
     A continuous task has a `scaled_table` of shape (actions, 2), and takes (N, 2) actions on that scale.
+    One that is made of like tasks, which threads may step apart, lists them as its `shares`.
     """
 
     observations: np.ndarray  # (N, size) float32

@@ -3,8 +3,7 @@
 import numpy as np
 
 from core.plugins import STOCK, Parts
-from robot.actions import ContinuousActions
-from robot.driver import choose
+from robot.driver import choose, continuous_actions
 from robot.perception.observations import make_encoder
 from robot.perception.observations.encoder import Observation
 from simulator.own_reward import pay
@@ -18,7 +17,7 @@ class NavigationTask:
     def __init__(
         self, simulation: Simulation, observation: Observation, parts: Parts = STOCK, continuous: bool = False
     ) -> None:
-        self._continuous = ContinuousActions(simulation.robot) if continuous else None
+        self._continuous = continuous_actions(simulation.robot) if continuous else None
         self.scaled_table = self._continuous.scaled_table if self._continuous else None
         self.simulation, self._reward = simulation, parts.reward
         self.encoder = make_encoder(observation, simulation.robot, simulation.count, own=parts.observation)

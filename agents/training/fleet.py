@@ -7,6 +7,13 @@ import numpy as np
 
 from agents.training.monitor import MonitoredTask
 from core.simd import aligned_zeros
+from core.task import Task
+
+
+def rows_of(turns: Sequence[int], count: int) -> list[np.ndarray]:
+    """Each task's share of `count` rows, when they take so many in turn. A task that gets none is left out."""
+    owners = np.resize(np.repeat(np.arange(len(turns)), turns), count)
+    return [np.flatnonzero(owners == task) for task in np.unique(owners)]
 
 
 class Fleet:
@@ -16,17 +23,18 @@ class Fleet:
     changes with another, so the order in which threads step them makes no difference.
 
     Args:
-        turns: how many rows in each turn belong to each task.
+        rows: those of each task, from `rows_of`.
     """
 
-    def __init__(self, tasks: Sequence[MonitoredTask], turns: Sequence[int], threads: int = 1) -> None:
+    def __init__(self, tasks: Sequence[MonitoredTask], rows: Sequence[np.ndarray], threads: int = 1) -> None:
         self.tasks, count = tasks, sum(len(task.rewards) for task in tasks)
         self.per_action, self.scaled_table = tasks[0].per_action, tasks[0].scaled_table
-        owners = np.resize(np.repeat(np.arange(len(tasks)), turns), count)
-        self._rows = [np.flatnonzero(owners == i) for i in range(len(tasks))]
+        self._rows = rows
         self.observations = aligned_zeros(count, max(task.observations.shape[1] for task in tasks))
         self.allowed = np.zeros((count, max(task.allowed.shape[1] for task in tasks)), bool)
         self.rewards, self.outcomes = np.zeros(count, np.float32), np.zeros(count, np.int64)
+        are_alike = len({task.simulation.robot for task in tasks}) == 1
+        self.shares: Sequence[Task] = tasks if are_alike and threads > 1 else [self]
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> None:

@@ -18,7 +18,7 @@ from agents.networks.migration import migrate_checkpoint
 from agents.networks.modules import find_device, load_weights
 from agents.networks.tensors import DamagedError
 from agents.training import storage
-from agents.training.fleet import Fleet
+from agents.training.fleet import Fleet, rows_of
 from agents.training.history import history_files, is_due, load_history
 from agents.training.monitor import MonitoredTask
 from agents.training.plan import Plan
@@ -66,7 +66,7 @@ class Trainer:
         self.plan, self.folder, self.robot = plan, folder, load_robot(plan.robot)
         self.parts = find_parts(plan.plugin, parts, "this run")
         # A user's own functions may not be safe to call from several threads.
-        self._stepping_threads = 1 if self.parts.reward or self.parts.observation else threads
+        self._stepping_threads = 1 if any(self.parts) else threads
         tensors, self.progress = storage.load_checkpoint(folder)
         self.notices = [f"Its {role} is your own, {name}." for role, name in part_names(plan.plugin).items()]
         earlier = load_provenance(folder)
@@ -170,9 +170,9 @@ class Trainer:
         if self.parts.reward:  # it is told the progress
             rules = msgspec.structs.replace(rules, reward="progress")
         turns = [max(plan.fleet // 2, 1)] + [1] * plan.fleet if plan.fleet else [1] * self._stepping_threads
-        counts = np.bincount(np.resize(np.repeat(np.arange(len(turns)), turns), count)).tolist()
+        rows = rows_of(turns, count)
         own, self._tasks = PackedWorlds(self._layouts, rules), []
-        for number, share in enumerate(counts):
+        for number, share in enumerate(map(len, rows)):
             robot, packed = self.robot, own
             if plan.fleet and number:
                 robot = random_robot("training", 64 * plan.seed + number, FLEET_RATE)
@@ -184,7 +184,7 @@ class Trainer:
         self.task = self._tasks[0]
         if plan.fleet and not self.task.per_action:
             raise UserError("a fleet needs the observation 'prospects'. Use the preset 'any', or leave the fleet out.")
-        return Fleet(self._tasks, turns[: len(counts)], self._stepping_threads) if len(turns) > 1 else self.task
+        return Fleet(self._tasks, rows, self._stepping_threads) if len(turns) > 1 else self.task
 
     def _fleet_layouts(self, robot: Robot, number: int) -> tuple[Layout, ...]:
         """Generated maps of the robot's own size, a third of them with walkers."""

@@ -15,9 +15,11 @@ from agents.agent import WEIGHTS, AgentDriver, bundled_agents, load_agent
 from agents.training.plan import ALGORITHMS, make_plan, plan_from
 from agents.training.run import DIVERGED, SPINS, Run
 from agents.training.storage import CHECKPOINT, load_checkpoint
+from agents.training.trainer import Trainer
 from agents.training.validation import Validator
 from core.errors import UserError
 from core.files import claim
+from core.plugins import STOCK
 from experiments.evaluation import evaluate
 from robot.model import load_robot
 from tests.support.builders import AHEAD, ROBOT, STORED_AGENT
@@ -67,6 +69,19 @@ def test_a_run_on_two_threads_uses_every_robot_and_is_reproducible(tmp_path, cha
     first, again = (Run(plan(**changes), tmp_path / name).train(threads=2) for name in "ab")
     assert first.agent.digest == again.agent.digest
     assert 10_000 <= first.steps == again.steps < 50_000
+
+
+@pytest.mark.parametrize("changes", [{}, {"continuous": True}, {"a2c": {"memory": 8, "robots": 7}}])
+def test_what_threads_collect_is_what_the_policy_would_have_said(tmp_path, changes):
+    learner = Trainer(plan(**changes), tmp_path, 2, STOCK).learner
+    assert len(learner.task.shares) == 2
+    learner.update(0.0)
+    learner.collect()
+    batch = learner.rollout.whole(learner.device)
+    distribution, values = learner.evaluate(batch)
+    assert distribution.log_prob(batch.actions).tolist() == pytest.approx(batch.log_probs.tolist(), abs=1e-4)
+    assert values.tolist() == pytest.approx((batch.returns - batch.advantages).tolist(), abs=1e-4)
+    assert learner.rollout.rewards.any(axis=0).all()
 
 
 def test_the_best_checkpoint_is_the_one_kept(tmp_path):

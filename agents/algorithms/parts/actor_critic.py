@@ -33,7 +33,7 @@ class ActorCritic[S: ActorCriticSettings](Learner):
         self.log_deviation = nn.Parameter(torch.full((2,), math.log(settings.initial_deviation), device=self.device))
         if self.architecture.continuous:
             self.parameters["log_deviation"] = self.log_deviation
-        self.rollout = Rollout(self.task, self.inference(settings.robots), settings, self.rng, self.scaled_table)
+        self.rollout = Rollout(self.task, self.inference, settings, self.rng, self.scaled_table)
         self.optimiser = self.make_optimiser()
 
     def make_optimiser(self) -> torch.optim.Optimizer:

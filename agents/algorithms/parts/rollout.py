@@ -1,6 +1,7 @@
 """On-policy experience, for the actor-critics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,13 +67,22 @@ def sample(probabilities: np.ndarray, uniforms: np.ndarray, actions: np.ndarray)
 
 
 class Rollout:
-    """Collects `settings.rollout` steps of every robot. With a `scaled_table`, the actions are continuous."""
+    """Collects `settings.rollout` steps of every robot. With a `scaled_table`, the actions are continuous.
+
+    Each of a task's `shares` is driven through the whole rollout by a thread and an actor of its own.
+    """
 
     def __init__(
-        self, task: Task, actor: Inference, settings: ActorCriticSettings, rng: np.random.Generator,
-        scaled_table: np.ndarray | None = None,
+        self, task: Task, make_actor: Callable[[int], Inference], settings: ActorCriticSettings,
+        rng: np.random.Generator, scaled_table: np.ndarray | None = None,
     ) -> None:  # fmt: skip
-        self.task, self.actor, self.settings, self.rng, self.scaled_table = task, actor, settings, rng, scaled_table
+        self.settings, self.rng, self.scaled_table = settings, rng, scaled_table
+        self._shares: list[tuple[Task, Inference, slice]] = []
+        stop = 0
+        for share in getattr(task, "shares", [task]):
+            first, stop = stop, stop + len(share.rewards)
+            self._shares.append((share, make_actor(stop - first), slice(first, stop)))
+        self._map = ThreadPoolExecutor(len(self._shares)).map if len(self._shares) > 1 else map
         steps, (count, actions) = settings.rollout, task.allowed.shape
         self.observations = np.zeros((steps, *task.observations.shape), np.float32)
         self.action_masks = np.zeros((steps, count, actions), bool)
@@ -84,27 +94,10 @@ class Rollout:
 
     def collect(self, weights: Weights, log_deviation: Tensor) -> int:
         """Drive with these weights. Returns the number of transitions: steps spent restarting are none."""
-        task, actor, settings = self.task, self.actor, self.settings
-        actor.load(weights)
-        self._first_memory = actor.memory.copy()
+        settings = self.settings
+        self._first_memory = np.concatenate([actor.memory for _, actor, _ in self._shares])
         draws = (self.rng.random if self.scaled_table is None else self.rng.standard_normal)(self.actions.shape)
-        for t, draw in enumerate(draws):
-            self.observations[t], self.action_masks[t] = task.observations, task.allowed
-            self.outcomes[t] = task.outcomes
-            logits, self.values[t] = actor(task.observations)
-            if actor.memory.size:
-                actor.memory[task.outcomes != Outcome.RUNNING] = 0
-            softmax(logits, task.allowed, 1.0, self.probabilities[t])
-            if self.scaled_table is None:
-                sample(self.probabilities[t], draw, self.actions[t])
-            else:
-                means = torch.from_numpy(blend(self.probabilities[t], self.scaled_table))
-                self.actions[t] = means.numpy() + log_deviation.exp().numpy() * draw
-                self.log_probs[t] = Gaussian(means, log_deviation).log_prob(torch.from_numpy(self.actions[t])).numpy()
-            task.step(self.actions[t])
-            self.rewards[t] = task.rewards
-        memory = actor.memory  # the next rollout begins with this same observation
-        self.values[-1], self.outcomes[-1], actor.memory = actor(task.observations)[1], task.outcomes, memory
+        list(self._map(lambda share: self._drive(*share, weights, log_deviation, draws), self._shares))
         estimate_advantages(
             self.rewards, self.values, self.outcomes, settings.discount, settings.gae_lambda, self.advantages
         )
@@ -112,6 +105,33 @@ class Rollout:
             self.log_probs = np.log(np.take_along_axis(self.probabilities, self.actions[..., None], axis=2)[..., 0])
         self._returns, self._goes_on = self.advantages + self.values[:-1], self.outcomes[:-1] == Outcome.RUNNING
         return int(np.count_nonzero(self._goes_on))
+
+    def _drive(
+        self, task: Task, actor: Inference, robots: slice, weights: Weights, log_deviation: Tensor, draws: np.ndarray
+    ) -> None:
+        """Fill the columns of one task's `robots`."""
+        actor.load(weights)
+        for t, draw in enumerate(draws[:, robots]):
+            now = t, robots
+            self.observations[now], self.action_masks[now] = task.observations, task.allowed
+            self.outcomes[now] = task.outcomes
+            logits, self.values[now] = actor(task.observations)
+            if actor.memory.size:
+                actor.memory[task.outcomes != Outcome.RUNNING] = 0
+            softmax(logits, task.allowed, 1.0, self.probabilities[now])
+            if self.scaled_table is None:
+                sample(self.probabilities[now], draw, self.actions[now])
+            else:
+                means = torch.from_numpy(blend(self.probabilities[now], self.scaled_table))
+                self.actions[now] = means.numpy() + log_deviation.exp().numpy() * draw
+                self.log_probs[now] = (
+                    Gaussian(means, log_deviation).log_prob(torch.from_numpy(self.actions[now])).numpy()
+                )
+            task.step(self.actions[now])
+            self.rewards[now] = task.rewards
+        memory = actor.memory  # the next rollout begins with this same observation
+        self.values[-1, robots], self.outcomes[-1, robots] = actor(task.observations)[1], task.outcomes
+        actor.memory = memory
 
     def whole(self, device: torch.device) -> Batch:
         return self._batch(np.flatnonzero(self._goes_on), np.arange(self._goes_on.shape[1]), device)
