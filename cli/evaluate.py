@@ -69,6 +69,7 @@ def evaluate(
     from ensemble.catalogue import load_driver
     from experiments.comparison import compare
     from experiments.evaluation import Trial, robot_for
+    from experiments.threads import CORES
     from simulator.worlds.map_sets import load_map_sets, load_task_map_sets
 
     if tasks and episodes is not None:
@@ -102,7 +103,7 @@ def evaluate(
     rules |= {"time_limit": time_limit, "prior_map": prior_map or with_map}
     trials = [Trial(map_set, chosen, count, seed, **rules) for map_set, count in map_sets]
     with progress_bar("evaluate") as show:
-        comparison = compare(loaded, trials, bool(trace or report), show)
+        comparison = compare(loaded, trials, bool(trace or report), show, CORES)
     if trace:
         write_atomically(trace, "".join(line for result in comparison.results for line in result.trace_lines()))
     if report:

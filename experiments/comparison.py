@@ -168,12 +168,13 @@ def compare(
     trials: Sequence[Trial],
     keep_paths: bool = False,
     report: Callable[[float], None] = lambda share: None,
+    threads: int = 1,
 ) -> Comparison:
     """Run the drivers, and also each ensemble's members alone, to measure its margin."""
     listed = {driver.signature for driver in drivers}
     members = {member.signature: member for driver in drivers for member in driver.members}
     entrants = [*drivers, *(member for signature, member in members.items() if signature not in listed)]
-    results = run_trials(entrants, trials, keep_paths, report)
+    results = run_trials(entrants, trials, keep_paths, report, threads)
     rows = [(entrants[i // len(trials)], result) for i, result in enumerate(results)]
     labels = {driver.signature: result.driver for driver, result in reversed(rows)}
     for driver, result in rows[: len(drivers) * len(trials)]:

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from core.settings import convert
 from core.task import Outcome
 from ensemble.ensemble import Ensemble
 from experiments.statistics import interquartile_mean
+from experiments.threads import CORES, in_threads, is_stock, twin
 from robot.driver import Driver, choose, preferred_robot
 from robot.model import Robot, load_robot
 from simulator.episodes import BATCH, Episodes, drive
@@ -238,18 +239,19 @@ def run_trials(
     trials: Sequence[Trial],
     keep_paths: bool = False,
     report: Callable[[float], None] = lambda share: None,
+    threads: int = 1,
 ) -> list[Result]:
-    """Every driver in every trial, driver by driver. `report` gets the share done."""
-    results: list[Result] = []
+    """Every driver in every trial, driver by driver. `report` gets the share done. `threads` change no result."""
+    threads = threads if all(map(is_stock, drivers)) else 1
+
+    def run(driver: Driver, trial: Trial, tick: Callable[[float], None]) -> Result:
+        return trial.run(twin(driver) if threads > 1 else driver, keep_paths, tick=tick)
+
+    results = in_threads([partial(run, driver, trial) for driver in drivers for trial in trials], threads, report)
     names = [driver.name for driver in drivers]
-    for driver, name in zip(drivers, distinct_labels(names, names), strict=True):
-        for trial in trials:
-            results.append(
-                trial.run(
-                    driver, keep_paths, tick=lambda share: report((len(results) + share) / len(drivers) / len(trials))
-                )
-            )
-            results[-1].driver, _ = name, results[-1].metrics
+    labels = distinct_labels(names, names)
+    for i, result in enumerate(results):
+        result.driver, _ = labels[i // len(trials)], result.metrics
     return results
 
 
@@ -260,4 +262,4 @@ def evaluate(
     """Every driver on every map, driver by driver. `rules` are those of `Rules`."""
     chosen = robot_for(drivers, robot, rules.get("task", "goal"))
     trials = [Trial(map_set, chosen, episodes, seed, **rules) for map_set in load_map_sets(maps, chosen.girth)]
-    return run_trials(drivers, trials, keep_paths)
+    return run_trials(drivers, trials, keep_paths, threads=CORES)

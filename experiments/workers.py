@@ -53,7 +53,7 @@ def open_workers(ray_address: str | None = None) -> Iterator[Workers]:
             yield workers
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = os.process_cpu_count() or 1
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _live_only_with_parent) as pool:
         try:

@@ -22,13 +22,14 @@ SIX = ("a2c", "ppo", "acktr", "random:a2c,ppo,acktr", "vote:a2c,ppo,acktr", "pro
 MIXED = ("quorum", "ppo", "dqn", "dwa", "bug", "planner")
 
 
-def comparing(names: tuple[str, ...], maps: list[str], episodes: int) -> float:
+def comparing(names: tuple[str, ...], maps: list[str], episodes: int, threads: int = 1) -> float:
     drivers = [load_driver(name) for name in names]
-    return timed(
-        lambda: compare(
-            drivers, [Trial(map_set, ROBOT, episodes) for map_set in load_map_sets(maps, ROBOT.radius)]
-        ).sentences()
-    )[0]
+
+    def work() -> list[str]:
+        trials = [Trial(map_set, ROBOT, episodes) for map_set in load_map_sets(maps, ROBOT.radius)]
+        return compare(drivers, trials, threads=threads).sentences()
+
+    return timed(work)[0]
 
 
 def decisions(name: str, packed: PackedWorlds) -> list[float]:
@@ -53,8 +54,8 @@ def run() -> None:
         ("the same, on office, warehouse and labyrinth", MIXED, ["office", "warehouse", "labyrinth"]),
     )
     show(
-        ("Six drivers × three maps × 100 episodes", "Seconds"),
-        [(title, comparing(names, places, 100)) for title, names, places in cases],
+        ("Six drivers × three maps × 100 episodes", "One core, s", "Two cores, s"),
+        [(title, *(comparing(names, places, 100, threads) for threads in (1, 2))) for title, names, places in cases],
     )
     members = ",".join(member.name for member in load_driver("quorum").members)
     names = {name: name for name in ("quorum", "ppo", "dwa", "bug", "mapper", "planner")} | {

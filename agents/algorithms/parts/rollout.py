@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,14 @@ class Batch(NamedTuple):
     advantages: Tensor  # (B,)
     returns: Tensor  # (B,)
     history: History | None
+
+
+class Share(NamedTuple):
+    """The robots that one thread drives."""
+
+    task: Task
+    actor: Inference
+    robots: slice  # their columns in the rollout
 
 
 @kernel
@@ -77,11 +86,11 @@ class Rollout:
         rng: np.random.Generator, scaled_table: np.ndarray | None = None,
     ) -> None:  # fmt: skip
         self.settings, self.rng, self.scaled_table = settings, rng, scaled_table
-        self._shares: list[tuple[Task, Inference, slice]] = []
+        self._shares: list[Share] = []
         stop = 0
         for share in getattr(task, "shares", [task]):
             first, stop = stop, stop + len(share.rewards)
-            self._shares.append((share, make_actor(stop - first), slice(first, stop)))
+            self._shares.append(Share(share, make_actor(stop - first), slice(first, stop)))
         self._map = ThreadPoolExecutor(len(self._shares)).map if len(self._shares) > 1 else map
         steps, (count, actions) = settings.rollout, task.allowed.shape
         self.observations = np.zeros((steps, *task.observations.shape), np.float32)
@@ -95,9 +104,9 @@ class Rollout:
     def collect(self, weights: Weights, log_deviation: Tensor) -> int:
         """Drive with these weights. Returns the number of transitions: steps spent restarting are none."""
         settings = self.settings
-        self._first_memory = np.concatenate([actor.memory for _, actor, _ in self._shares])
+        self._first_memory = np.concatenate([share.actor.memory for share in self._shares])
         draws = (self.rng.random if self.scaled_table is None else self.rng.standard_normal)(self.actions.shape)
-        list(self._map(lambda share: self._drive(*share, weights, log_deviation, draws), self._shares))
+        list(self._map(partial(self._drive, weights, log_deviation, draws), self._shares))
         estimate_advantages(
             self.rewards, self.values, self.outcomes, settings.discount, settings.gae_lambda, self.advantages
         )
@@ -106,10 +115,9 @@ class Rollout:
         self._returns, self._goes_on = self.advantages + self.values[:-1], self.outcomes[:-1] == Outcome.RUNNING
         return int(np.count_nonzero(self._goes_on))
 
-    def _drive(
-        self, task: Task, actor: Inference, robots: slice, weights: Weights, log_deviation: Tensor, draws: np.ndarray
-    ) -> None:
-        """Fill the columns of one task's `robots`."""
+    def _drive(self, weights: Weights, log_deviation: Tensor, draws: np.ndarray, share: Share) -> None:
+        """Fill the columns of one share's robots."""
+        task, actor, robots = share
         actor.load(weights)
         for t, draw in enumerate(draws[:, robots]):
             now = t, robots

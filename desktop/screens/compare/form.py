@@ -9,7 +9,7 @@ from agents.agent import AgentDriver
 from core.errors import UserError
 from core.files import unused_path
 from core.plugins import LOADED
-from desktop.jobs import Job
+from desktop.jobs import SPARE_CORES, Job
 from desktop.library import Library
 from desktop.scene import USUAL_ROBOT, Scene, misfit
 from desktop.screens.fields import GUARD_TIP, PRIOR_MAP_TIP, people_menu, walkers_menu
@@ -58,7 +58,7 @@ def answering(question: Question, library: Library) -> Callable[[Job], Answer]:
 
     def work(job: Job) -> Answer:
         trials = question.trials()
-        comparison = compare([*drivers.values()], trials, True, job.report)
+        comparison = compare([*drivers.values()], trials, True, job.report, SPARE_CORES)
         races: dict[tuple[Result, int], Replay] = {}
         for trial in trials:
             rows, replays = people_beside([result for result in comparison.results if result.trial is trial])
