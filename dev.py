@@ -23,6 +23,7 @@ WHEELS = (
     "ARM), Windows (x86-64) and macOS 14 or later (Apple silicon)."
 )
 CPU_TORCH = "https://download.pytorch.org/whl/cpu"
+COMPILE = "from desktop.warm_up import warm_up; warm_up(lambda share: None)"
 
 
 def ask(*arguments: str) -> str:
@@ -105,11 +106,13 @@ def run(arguments: "list[str]") -> None:
 def test(arguments: "list[str]") -> None:
     install("test")
     if not arguments:
-        call("-m", "ruff", "check", ".")
-        call("-m", "ruff", "format", "--check", "--quiet", ".")
-        call("-m", "mypy")
-        call("-c", "from importlinter.cli import lint_imports_command as lint; lint()", "--no-cache")
-    call("-m", "pytest", *(arguments or ["-n", "2"]))
+        # Compiling meanwhile also spares each of pytest's workers from compiling the same kernels.
+        with subprocess.Popen([PYTHON, "-c", COMPILE], cwd=ROOT):
+            call("-m", "ruff", "check", ".")
+            call("-m", "ruff", "format", "--check", "--quiet", ".")
+            call("-m", "mypy")
+            call("-c", "from importlinter.cli import lint_imports_command as lint; lint()", "--no-cache")
+    call("-m", "pytest", *(arguments or ["-n", "2", "--dist", "worksteal"]))
 
 
 def bench(arguments: "list[str]") -> None:

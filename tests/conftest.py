@@ -11,6 +11,11 @@ importlib.import_module("quorumnav")  # registers the environments, now that Num
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that no worker is left waiting for it at the end."""
+    items.sort(key=lambda item: not item.name.startswith("test_the_wheel"))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test has a user folder of its own."""
