@@ -34,7 +34,6 @@ def test_the_wheel_has_one_name_and_runs_the_manual_among_a_users_own_packages(t
     code = "\n".join([*blocks("python.md", "python"), *blocks("real-robot.md", "python"), every_module])
     (work / "manual.py").write_text(code, "utf-8")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    environment["NUMBA_OPT"] = "0"  # compiling is most of this test's time
     window = ["-c", "from quorumnav.cli.app import main; main()", "--screenshot", "a.png"]
     for arguments in (window, ["manual.py"]):
         subprocess.run([sys.executable, *arguments], cwd=work, env=environment, check=True)
