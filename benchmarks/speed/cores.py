@@ -22,8 +22,10 @@ def trained(preset: str, robot: str, steps: int, threads: int) -> Snapshot:
 def run() -> None:
     rows = []
     for name, case in CASES.items():
-        one, two, again = (trained(*case, threads) for threads in (1, 2, 2))
-        repeats = all(np.array_equal(values, again.agent.weights[key]) for key, values in two.agent.weights.items())
-        both = (two.steps_per_second + again.steps_per_second) / 2
-        rows.append((name, one.steps_per_second, both, both / one.steps_per_second, "yes" if repeats else "no"))
-    show(("PPO", "One core, steps/s", "Two cores", "Ratio", "Repeats exactly"), rows)
+        # In turns, so that a change in the machine's speed meets both.
+        rounds = [[trained(*case, threads) for threads in (1, 2)] for _ in range(3)]
+        repeats = len({two.agent.digest for _, two in rounds}) == 1
+        rates = np.array([[end.steps_per_second for end in pair] for pair in rounds])
+        ratios = " / ".join(f"{two / one:.2f}" for one, two in rates)
+        rows.append((name, *np.median(rates, axis=0).tolist(), ratios, "yes" if repeats else "no"))
+    show(("PPO", "One core, steps/s", "Two cores", "Ratio, by round", "Repeats exactly"), rows)
