@@ -34,7 +34,7 @@ GROUPS = {
         "intervals",
         "thesis_a2c",
     ),
-    "endurance": ("kills", "monkey", "soak", "executable", "bundle"),
+    "endurance": ("kills", "monkey", "soak", "executable", "installs", "bundle"),
 }
 MODULES = {name: f"benchmarks.{group}.{name}" for group, names in GROUPS.items() for name in names}
 

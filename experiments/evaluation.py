@@ -242,7 +242,7 @@ def run_trials(
     threads: int = 1,
 ) -> list[Result]:
     """Every driver in every trial, driver by driver. `report` gets the share done. `threads` change no result."""
-    threads = threads if all(map(is_stock, drivers)) else 1
+    threads = min(threads, len(drivers) * len(trials)) if all(map(is_stock, drivers)) else 1
 
     def run(driver: Driver, trial: Trial, tick: Callable[[float], None]) -> Result:
         return trial.run(twin(driver) if threads > 1 else driver, keep_paths, tick=tick)

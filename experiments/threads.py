@@ -60,7 +60,7 @@ def in_threads[T](jobs: Sequence[Callable[[Report], T]], threads: int, report: R
             errors.append(error)
             raise
 
-    if min(threads, len(jobs)) <= 1:
+    if threads <= 1:
         return [run(number) for number in range(len(jobs))]
     with ThreadPoolExecutor(min(threads, MOST_THREADS)) as pool:
         try:

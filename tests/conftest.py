@@ -1,5 +1,6 @@
 import importlib
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,24 @@ def no_plugins():
     PLUGIN_DRIVERS.clear()
     for name in set(RULES) - set(STOCK_RULES):
         del RULES[name]
+
+
+@pytest.fixture
+def no_processes(monkeypatch):
+    """Workers are one thread of this process, which spares each the import of PyTorch."""
+    monkeypatch.setattr("experiments.workers.ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+
+
+@pytest.fixture
+def small_suites(monkeypatch):
+    """Every suite has a dozen maps, in place of hundreds."""
+    from simulator.worlds.generators import suites
+
+    suites.suite_layouts.cache_clear()
+    for suite in suites.SUITE_SIZES:
+        monkeypatch.setitem(suites.SUITE_SIZES, suite, 12)
+    yield
+    suites.suite_layouts.cache_clear()
 
 
 @pytest.fixture

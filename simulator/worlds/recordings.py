@@ -44,7 +44,7 @@ def recording_of(trails: Sequence[np.ndarray], radius: float = RADIUS, leg_radiu
     people["appears"], people["leaves"] = points[people["first"], 0], points[people["stop"] - 1, 0]
     takes = np.zeros(TAKES, TAKE)
     takes["seconds"], takes["left_out_within"] = np.random.default_rng(0).choice(points[:, 0], TAKES), LEFT_OUT_WITHIN
-    return Recording(people, points, takes)
+    return Recording(people, np.ascontiguousarray(points), takes)  # any other order would compile the step again
 
 
 def load_recording(path: Path | str) -> Recording:

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from agents.agent import load_agent
+from simulator import step
 from tests.support.builders import crossing
 from tests.worlds.test_formats import CSV, TOML
 
@@ -41,6 +42,8 @@ def test_a_recording_serves_evaluate_and_the_crowds_benchmark(cli, write, tmp_pa
     status, printed, *_ = cli("evaluate", "dwa", "--map", write("a.toml", TOML), "--recording", path, "--episodes", 3)
     assert status == 0 and "Least gap" in printed and "the people of" in printed
     assert cli("benchmark", "crowds", "dwa", "--data", tmp_path / "absent")[0] == 2
+    assert cli("evaluate", "dwa", "--map", "open_room", "--episodes", 1)[0] == 0
+    assert [len(kernel.signatures) for kernel in (step.begin, step.advance, step.sense)] == [1, 1, 1]
 
 
 def test_evaluate_with_tasks_a_trace_and_a_report(cli, write, tmp_path):

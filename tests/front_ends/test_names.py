@@ -165,7 +165,7 @@ def test_odd_names_and_a_full_disk_give_no_traceback(cli, write):
     assert (end.returncode, end.stderr) == (2, f"error: cannot write the output: {os.strerror(errno.ENOSPC)}.\n")
 
 
-def test_a_study_lives_in_any_folder_and_knows_its_maps(cli, write):
+def test_a_study_lives_in_any_folder_and_knows_its_maps(cli, write, no_processes):
     write("lab.toml", OPEN)
     write("tune.toml", SMALL + 'maps = ["lab.toml"]')
     arguments = ["tune", "brs", "--out", "my study 100%?", "--config", "tune.toml", "--steps", 300, "--trials", 1]

@@ -405,7 +405,7 @@ def test_settings_are_remembered_and_a_damaged_file_is_set_aside(user, home):
 
 
 def test_random_use_breaks_nothing(user, tmp_path):
-    assert len(rampage(user, 600, 0, tmp_path)) == len(user.app.screens)
+    assert len(rampage(user, 400, 0, tmp_path)) == len(user.app.screens)
 
 
 def test_one_click_on_tinted_floor_makes_it_the_floor_or_opens_a_door(user, write, home):

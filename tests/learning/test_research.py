@@ -38,7 +38,7 @@ def states(folder):
     ]
 
 
-def test_tuning_resumes_and_its_result_trains(cli, write, tmp_path):
+def test_tuning_resumes_and_its_result_trains(cli, write, tmp_path, no_processes):
     arguments = ("tune", "a2c", "--out", tmp_path / "study", "--config", write("c.toml", SMALL), "--steps", 8000)
     assert cli(*arguments, "--trials", 2)[0] == cli(*arguments, "--trials", 3)[0] == 0
     assert len(states(tmp_path / "study")) == 3

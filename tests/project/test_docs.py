@@ -19,7 +19,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in sorted(PAGES) if blocks(page, "python") or blocks(page, "console")])
-def test_the_examples_run(page, cli, tmp_path, monkeypatch):
+def test_the_examples_run(page, cli, tmp_path, monkeypatch, no_processes, small_suites):
     monkeypatch.chdir(tmp_path)
     for code in blocks(page, "python"):
         exec(code, {})

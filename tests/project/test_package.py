@@ -17,7 +17,8 @@ from tests.project.test_docs import blocks
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_wheel_has_one_name_and_runs_the_manual_among_a_users_own_packages(tmp_path):
+def test_the_wheel_has_one_name_and_steps_an_environment_among_a_users_own_packages(tmp_path):
+    """The benchmark `installs` does the rest of the job with it, which takes minutes to compile."""
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
         assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"quorumnav"}
@@ -31,13 +32,12 @@ def test_the_wheel_has_one_name_and_runs_the_manual_among_a_users_own_packages(t
         "import importlib, pkgutil, quorumnav\n"
         "[importlib.import_module(m.name) for m in pkgutil.walk_packages(quorumnav.__path__, 'quorumnav.')]\n"
     )
-    code = "\n".join([*blocks("python.md", "python"), *blocks("real-robot.md", "python"), every_module])
-    (work / "manual.py").write_text(code, "utf-8")
+    assets = "quorumnav.load_driver('quorum'), quorumnav.make_plan('ppo', 'hard')"
+    (work / "manual.py").write_text("\n".join([blocks("python.md", "python")[0], every_module, assets]), "utf-8")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    window = ["-c", "from quorumnav.cli.app import main; main()", "--screenshot", "a.png"]
-    for arguments in (window, ["manual.py"]):
+    command = ["-c", "from quorumnav.cli.app import main; main()", "robot", "info", "jackal"]
+    for arguments in (command, ["manual.py"]):
         subprocess.run([sys.executable, *arguments], cwd=work, env=environment, check=True)
-    assert (work / "a.png").exists()
 
 
 def test_no_modules_import_each_other_even_for_types():

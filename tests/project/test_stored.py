@@ -72,7 +72,7 @@ def test_drivers_drive_as_well_as_when_they_were_stored(name, walkers, success, 
 
 
 @pytest.mark.parametrize("name", ["hard", "burger"])
-def test_runs_resume_and_keep_their_identity(home, name):
+def test_runs_resume_and_keep_their_identity(home, name, small_suites):
     before = load_agent(home / "runs" / name)
     steps = Run.reopen(home / "runs" / name).snapshot.steps
     end = Run.reopen(home / "runs" / name, steps=steps + 2000).train()

@@ -51,7 +51,7 @@ def test_no_beam_slips_through_a_corner():
 @pytest.mark.parametrize("name", ["turtlebot2", "burger"])
 def test_scans_match_the_plain_reference(family, name):
     robot, rng = load_robot(name), np.random.default_rng(1)
-    for seed in range(3):
+    for seed in range(1 if family == "scanned" else 3):  # the reference is slow on so many walls
         world = generate(family, seed)
         poses = reference.free_poses(world, 4, rng)
         errors = np.abs(

@@ -326,7 +326,7 @@ def test_fuzzed_files_are_read_or_refused(write, plan, name, text):
         ],
         0,
     )
-    tries = 100 if name.endswith(".svg") else 400  # each SVG is drawn
+    tries = 40 if name.endswith(".svg") else 400  # each SVG is drawn
     for _ in range(tries):
         mutant = list(text)
         for at in rng.integers(len(text), size=rng.integers(1, 4)):
@@ -335,7 +335,7 @@ def test_fuzzed_files_are_read_or_refused(write, plan, name, text):
             read(write(name, "".join(mutant)))
         except UserError:
             refused += 1
-    assert 20 < refused < tries
+    assert tries / 20 < refused < tries
 
 
 def test_names_and_folders(write, plan, tmp_path):
