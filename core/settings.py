@@ -3,6 +3,7 @@
 import math
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -78,9 +79,12 @@ def read_settings[T](path: Path, kind: type[T], newest: int = 1, **defaults: Any
     return convert(defaults | table, kind)
 
 
+_type_info = cache(msgspec.inspect.type_info)  # it takes milliseconds, and forms ask at every frame
+
+
 def names_at(kind: type, place: str) -> list[str]:
     """The keys or choices that `kind` allows at a dotted `place`."""
-    infos: list[Any] = [msgspec.inspect.type_info(kind)]
+    infos: list[Any] = [_type_info(kind)]
     for key in re.findall(r"[a-z_]\w*", place):
         fields = [field for info in infos for field in getattr(info, "fields", ())]
         infos = [inner for field in fields if field.name == key for inner in _unwrap(field.type)]

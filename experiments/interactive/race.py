@@ -1,7 +1,7 @@
 """A person drives the same episode as the agents did, in steps short enough to feel immediate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,11 +33,16 @@ class Ghost(NamedTuple):
 
 
 class Race:
-    """A trial of one episode, which `drivers` have already driven as ghosts."""
+    """A trial of one episode, which `drivers` have already driven as ghosts. `report` may raise to cancel that."""
 
-    def __init__(self, trial: Trial, drivers: Sequence[Driver] = ()) -> None:
+    def __init__(
+        self, trial: Trial, drivers: Sequence[Driver] = (), report: Callable[[float], None] = lambda share: None
+    ) -> None:
         self.trial, self.number = trial, int(trial.numbers[0])
-        self.ghosts = [Ghost(trial.run(driver), record_episode(trial, driver, self.number)) for driver in drivers]
+        self.ghosts: list[Ghost] = []
+        for driver in drivers:
+            result = trial.run(driver, tick=lambda _: report(len(self.ghosts) / len(drivers)))
+            self.ghosts.append(Ghost(result, record_episode(trial, driver, self.number)))
         self.finishes = [ghost.seconds for ghost in self.ghosts]
         self.simulation, self.pilot = Simulation(trial.packed, trial.robot, 1), Pilot()
         board(self.pilot, self.simulation)

@@ -10,6 +10,7 @@ import pytest
 from agents.agent import load_agent
 from agents.training.plan import make_plan
 from core.task import Outcome
+from desktop.jobs import CancelledError
 from robot.model import BUNDLED_ROBOTS
 from robot.perception.people.tracks import People
 from simulator.worlds.formats import load_map
@@ -354,6 +355,17 @@ def test_a_race_is_kept_between_launches_and_appears_in_compare(user):
         ("quorum", f"open_room ({NASTY}'s races)"),
     ]
     assert user.app.compare.answer.comparison.results[3].metrics["spl"][0] == pytest.approx(entry.spl)
+
+
+def test_rivals_stop_driving_a_course_that_is_no_longer_wanted(user):
+    user.press("4")
+    user.settle()
+    user.app.race.course += 1
+    user.frames()
+    abandoned = user.app.shell.jobs.running[-1]
+    user.app.race.course += 1
+    user.settle()
+    assert isinstance(abandoned.future.exception(), CancelledError) and user.app.race.race.ghosts
 
 
 def test_two_copies_of_the_app_lose_no_result(user):

@@ -65,12 +65,12 @@ class RaceScreen(Screen):
         self._prepared, self.race, self.phase, self.entries, self.others = wanted, None, "ready", [], []
         name, course, rivals, walkers, guard, chosen = wanted
 
-        def work(_: Job) -> tuple[Race, list[Entry], list[Entry], list[str]]:
+        def work(job: Job) -> tuple[Race, list[Entry], list[Entry], list[str]]:
             drivers = [library.driver(rival) for rival in rivals]
             robot = Choices(robot=chosen).robot_for(drivers)
             trial = Trial(library.map_set(name, robot.girth), robot, np.array([course]), guard=guard, walkers=walkers)
             entries, complaints = load_entries(trial)
-            return Race(trial, drivers), entries, other_entries(trial, entries), complaints
+            return Race(trial, drivers, job.report), entries, other_entries(trial, entries), complaints
 
         def show(found: tuple[Race, list[Entry], list[Entry], list[str]]) -> None:
             self.race, self.entries, self.others, complaints = found
