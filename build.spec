@@ -21,7 +21,7 @@ UNUSED = re.compile(
 # Between them these compile every kernel that watching, training and comparing use.
 REHEARSAL = (
     "--screenshot a.png",
-    "train ppo --steps 1000 --out run",
+    "train ppo --steps 100000 --out run",
     "evaluate dwa bug planner --map open_room --episodes 1",
     "evaluate frontier explorer-ppo --map open_room --episodes 1 --task explore",
 )
