@@ -81,5 +81,5 @@ def rampage(user, count, seed, folder):
             app.shell.library.stop_all()
             for job in app.shell.jobs.running:
                 job.cancelled = True
-            user.until(lambda: len(app.shell.jobs.running) <= 1)
+            user.until(lambda: len(app.shell.jobs.running) <= 1, pause=0.2)
     return visited

@@ -112,12 +112,12 @@ class User:
     def pixel(self, stage, x, y):
         return tuple((stage.camera.to_pixels((x, y)) + stage.box.topleft).round().astype(int).tolist())
 
-    def until(self, condition, patience=120):
+    def until(self, condition, patience=120, pause=0.02):
         deadline = time.monotonic() + patience
         while not condition():
             assert time.monotonic() < deadline, self.said
             self.frames()
-            time.sleep(0.02)
+            time.sleep(pause)
         self.frames()
 
     def settle(self):
