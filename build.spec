@@ -44,7 +44,7 @@ analysis = Analysis(
     ["main.py"],
     datas=[("assets", "assets"), ("maps", "maps"), ("LICENSE", "."), *kernels, *collect_data_files("optuna.storages", include_py_files=True)],
     hiddenimports=[*(name for package in (*OWN, "rosbags", "cyclonedds") for name in collect_submodules(package)), "onnx", "onnxscript", "optuna", "tensorboardX"],
-    excludes=["tkinter", "ray", "stable_baselines3", "irsim", "mujoco", "pytorch_mppi", "onnxruntime", "pytest", "mypy", "IPython", "imageio", "triton", "OpenGL", "pydantic"],
+    excludes=["tkinter", "ray", "stable_baselines3", "irsim", "mujoco", "pytorch_mppi", "onnxruntime", "pytest", "mypy", "IPython", "imageio", "triton", "OpenGL"],
     noarchive=True,  # modules that are zipped one by one would make the archive far larger
     # numba caches a kernel by its source file, and onnxscript reads its own, so those must be real files.
     module_collection_mode=dict.fromkeys(("core", "robot", "simulator", "agents", "ensemble", "deploy", "onnxscript"), "py"),
