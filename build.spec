@@ -15,8 +15,8 @@ from core.kernel_cache import SHIPPED, families, targeting
 OWN = ("core", "robot", "simulator", "agents", "ensemble", "deploy", "experiments", "desktop", "cli", "quorumnav")
 # Headers, tests, tools and fonts that come with the libraries and are never used.
 UNUSED = re.compile(
-    r"torch/(include|test|share|bin/(?!torch_shm_manager))|torch/lib/\w*(test|jitbackend|backend_with)"
-    r"|matplotlib/mpl-data/(sample_data|fonts/(afm|pdfcorefonts))|pygame/(docs|examples|tests)|onnx/backend/test"
+    r"torch/(include/|test/|share/|bin/(?!torch_shm_manager))|torch/lib/\w*(test|jitbackend|backend_with)"
+    r"|matplotlib/mpl-data/(sample_data|fonts/(afm|pdfcorefonts))|pygame/(docs|examples|tests)|onnx/backend/test/data"
 )
 # Between them these compile every kernel that watching, training and comparing use.
 REHEARSAL = (
