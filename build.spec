@@ -16,7 +16,7 @@ OWN = ("core", "robot", "simulator", "agents", "ensemble", "deploy", "experiment
 # Headers, tests, tools and fonts that come with the libraries and are never used.
 UNUSED = re.compile(
     r"torch/(include/|test/|share/|bin/(?!torch_shm_manager))|torch/lib/\w*(test|jitbackend|backend_with)"
-    r"|matplotlib/mpl-data/(sample_data|fonts/(afm|pdfcorefonts))|pygame/(docs|examples|tests)|onnx/backend/test/data"
+    r"|matplotlib/mpl-data/(sample_data|fonts/(afm|pdfcorefonts))|pygame/(docs|examples|tests)|onnx/backend/test"
 )
 # Between them these compile every kernel that watching, training and comparing use.
 REHEARSAL = (

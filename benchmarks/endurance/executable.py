@@ -33,7 +33,7 @@ def run() -> None:
             assert status == 0
             rows.append((f"drives and takes a screenshot, {when}, s", seconds))
         with running(program, **clean) as app:  # train by keyboard, then close the window in mid-run
-            time.sleep(5)
+            time.sleep(seconds + 2)  # until it has loaded
             subprocess.run(
                 ["xdotool", "mousemove", "960", "540", "key", "--delay", "300", "2", "Return"], check=True, env=screen
             )
