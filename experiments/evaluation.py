@@ -16,7 +16,7 @@ from core.settings import convert
 from core.task import Outcome
 from ensemble.ensemble import Ensemble
 from experiments.statistics import interquartile_mean
-from experiments.threads import CORES, in_threads, is_stock, twin
+from experiments.threads import CORES, in_threads, is_copyable, twin
 from robot.driver import Driver, choose, preferred_robot
 from robot.model import Robot, load_robot
 from simulator.episodes import BATCH, Episodes, drive
@@ -242,7 +242,7 @@ def run_trials(
     threads: int = 1,
 ) -> list[Result]:
     """Every driver in every trial, driver by driver. `report` gets the share done. `threads` change no result."""
-    threads = min(threads, len(drivers) * len(trials)) if all(map(is_stock, drivers)) else 1
+    threads = min(threads, len(drivers) * len(trials)) if all(map(is_copyable, drivers)) else 1
 
     def run(driver: Driver, trial: Trial, tick: Callable[[float], None]) -> Result:
         return trial.run(twin(driver) if threads > 1 else driver, keep_paths, tick=tick)

@@ -19,7 +19,7 @@ _STOCK = {AgentDriver, Method, Ensemble, *CLASSICAL.values()}
 type Report = Callable[[float], None]
 
 
-def is_stock(driver: Driver) -> bool:
+def is_copyable(driver: Driver) -> bool:
     """Whether no part of it is the user's own code, which may be unsafe to copy or to call from several threads."""
     parts = [run for one in everyone(driver) for run in (one.runs if type(one) is Method else [one])]
     return all(

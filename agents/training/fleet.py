@@ -34,7 +34,7 @@ class Fleet:
         self.allowed = np.zeros((count, max(task.allowed.shape[1] for task in tasks)), bool)
         self.rewards, self.outcomes = np.zeros(count, np.float32), np.zeros(count, np.int64)
         are_alike = len({task.simulation.robot for task in tasks}) == 1
-        self.shares: Sequence[Task] = tasks if are_alike and threads > 1 else [self]
+        self.shares: Sequence[Task] = tasks if are_alike and threads > 1 else ()
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
 
     def reset(self, seed: int, episodes: np.ndarray | None = None) -> None:

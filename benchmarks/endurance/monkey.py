@@ -3,14 +3,19 @@
 import gc
 import os
 
+from agents.training import validation
 from benchmarks.common import scratch
 from experiments.workers import open_workers
+from simulator.worlds.generators import suites
 
 SITTINGS, EVENTS = 20, 5000
 
 
 def sitting(seed: int) -> int:
     gc.collect()  # the last sitting's app
+    # Runs get few maps and brief validations, or most of the time would go in waiting for them to start and stop.
+    suites.SUITE_SIZES.update(dict.fromkeys(suites.SUITE_SIZES, 12))
+    validation.VALIDATION_MAPS, validation.pace = 8, lambda robot: 0.1
     with scratch() as folder:
         os.environ |= {"SDL_VIDEODRIVER": "dummy", "QUORUMNAV_HOME": str(folder / "home")}
         from tests.support.monkey import rampage

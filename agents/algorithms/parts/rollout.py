@@ -88,7 +88,7 @@ class Rollout:
         self.settings, self.rng, self.scaled_table = settings, rng, scaled_table
         self._shares: list[Share] = []
         stop = 0
-        for share in getattr(task, "shares", [task]):
+        for share in getattr(task, "shares", ()) or [task]:
             first, stop = stop, stop + len(share.rewards)
             self._shares.append(Share(share, make_actor(stop - first), slice(first, stop)))
         self._map = ThreadPoolExecutor(len(self._shares)).map if len(self._shares) > 1 else map
